@@ -1,0 +1,131 @@
+"""gradviz: a debugger for the chain rule.
+
+>>> import gradviz as gv
+>>> x = gv.param(3.0)
+>>> y = x * x + 2 * x
+>>> y.backward()
+y(15)
+>>> x.grad
+dy/dx(8)
+"""
+
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
+
+from gradviz.base import display as _display
+from gradviz.base.context import no_grad, scope, test_mode
+from gradviz.base.errors import GradvizError, GradvizWarning
+from gradviz.engine import functions as _functions
+from gradviz.engine.functions import *  # noqa: F403
+from gradviz.engine.leaves import (
+    Parameter,
+    Variable,
+    ones,
+    ones_like,
+    param,
+    rand,
+    randn,
+    stop_grad,
+    track,
+    zeros,
+    zeros_like,
+)
+from gradviz.engine.tape import Tape
+from gradviz.engine.tensor import Tensor
+from gradviz.engine.transforms import grad, hessian, hvp, jacobian, jvp, value_and_grad, vjp
+
+__version__ = "0.1.0"
+
+# Everything above the engine loads on first use, so that `import gradviz` needs NumPy alone.
+_LAZY = {
+    "nn": "gradviz.nn",
+    "pure": "gradviz.engine.pure",
+    "compile": "gradviz.plans.api:compile",
+    "Plan": "gradviz.plans.plan:Plan",
+    "trace": "gradviz.tracing.api:trace",
+    "Trace": "gradviz.tracing.trace:Trace",
+    "formula": "gradviz.symbolic.api:formula",
+    "check": "gradviz.checking.api:check",
+    "Report": "gradviz.checking.report:Report",
+    "diagnose": "gradviz.checking.diagnose:diagnose",
+    "draw": "gradviz.views.diagram:draw",
+    "Diagram": "gradviz.views.diagram:Diagram",
+    "table": "gradviz.views.table:table",
+    "explain": "gradviz.views.player:explain",
+    "quiz": "gradviz.classroom.quiz:quiz",
+    "worksheet": "gradviz.classroom.worksheet:worksheet",
+    "explore": "gradviz.notebook.explore:explore",
+    "inspect": "gradviz.notebook.inspector:inspect",
+}
+
+if _TYPE_CHECKING:
+    from gradviz import nn as nn
+    from gradviz.checking.api import check as check
+    from gradviz.checking.diagnose import diagnose as diagnose
+    from gradviz.checking.report import Report as Report
+    from gradviz.classroom.quiz import quiz as quiz
+    from gradviz.classroom.worksheet import worksheet as worksheet
+    from gradviz.engine import pure as pure
+    from gradviz.notebook.explore import explore as explore
+    from gradviz.notebook.inspector import inspect as inspect
+    from gradviz.plans.api import compile as compile
+    from gradviz.plans.plan import Plan as Plan
+    from gradviz.symbolic.api import formula as formula
+    from gradviz.tracing.api import trace as trace
+    from gradviz.tracing.trace import Trace as Trace
+    from gradviz.views.diagram import Diagram as Diagram
+    from gradviz.views.diagram import draw as draw
+    from gradviz.views.player import explain as explain
+    from gradviz.views.table import table as table
+
+__all__ = [
+    "GradvizError",
+    "GradvizWarning",
+    "Parameter",
+    "Tape",
+    "Tensor",
+    "Variable",
+    "grad",
+    "hessian",
+    "hvp",
+    "jacobian",
+    "jvp",
+    "no_grad",
+    "ones",
+    "ones_like",
+    "param",
+    "rand",
+    "randn",
+    "scope",
+    "stop_grad",
+    "test_mode",
+    "track",
+    "value_and_grad",
+    "vjp",
+    "zeros",
+    "zeros_like",
+]
+__all__ += _functions.__all__
+__all__ += list(_LAZY)
+
+_display.provide("tensor", "gradviz.views.displays:tensor_html")
+_display.provide("tape", "gradviz.views.displays:tape_html")
+_display.provide("tape text", "gradviz.views.displays:tape_text")
+_display.provide("trace", "gradviz.views.displays:trace_html")
+_display.provide("trace text", "gradviz.views.displays:trace_text")
+
+
+def load_ipython_extension(ipython: _Any) -> None:
+    """What `%load_ext gradviz` calls."""
+    _display.load("gradviz.notebook.magics:register")(ipython)
+
+
+def __getattr__(name: str) -> _Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'gradviz' has no attribute {name!r}")
+    value = globals()[name] = _display.load(_LAZY[name])
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Errors, modes, source names and the display registry: what every layer shares."""

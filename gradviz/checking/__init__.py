@@ -1,0 +1,1 @@
+"""Finite differences, the three-way check, and diagnosis."""

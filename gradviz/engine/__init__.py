@@ -1,0 +1,1 @@
+"""Tensors, recording, and the forward and backward passes."""

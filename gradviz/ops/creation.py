@@ -1,0 +1,55 @@
+"""Operations that make new arrays, or report on an array without reading its entries."""
+
+from typing import Any
+
+import numpy as np
+
+from gradviz.ops.identity import real_dtype
+from gradviz.ops.op import Array, declare, implements
+from gradviz.ops.operands import Shape, as_array, as_shape
+
+
+def _full_like(like: Array, fill: float, shape: Shape, dtype: str) -> Array:
+    return np.full(shape, fill, dtype)
+
+
+def _random(rng: Any, distribution: str, shape: Shape) -> Array:
+    return rng.random(shape) if distribution == "uniform" else rng.standard_normal(shape)
+
+
+full_like_op = declare(
+    "full_like", _full_like, role="constant", symbol="fill", text="full({shape}, {fill})"
+)
+random_op = declare("random", _random, role="random", text="random({distribution}, {shape})")
+
+
+def filled_like(a: Array, fill: float, dtype: Any, shape: Any) -> Array:
+    a = as_array(a)
+    shape = a.shape if shape is None else as_shape(shape)
+    dtype = a.dtype if dtype is None else real_dtype(dtype)
+    return full_like_op(a, fill=fill, shape=shape, dtype=dtype.name)
+
+
+@implements(np.zeros_like, np.empty_like)
+def _zeros_like(a: Array, dtype: Any = None, *, shape: Any = None) -> Array:
+    return filled_like(a, 0, dtype, shape)
+
+
+@implements(np.ones_like)
+def _ones_like(a: Array, dtype: Any = None, *, shape: Any = None) -> Array:
+    return filled_like(a, 1, dtype, shape)
+
+
+@implements(np.shape)
+def _shape(a: Array) -> Any:
+    return a.shape
+
+
+@implements(np.ndim)
+def _ndim(a: Array) -> Any:
+    return a.ndim
+
+
+@implements(np.size)
+def _size(a: Array, axis: int | None = None) -> Any:
+    return a.size if axis is None else a.shape[axis]

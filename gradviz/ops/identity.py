@@ -1,0 +1,92 @@
+"""Operations that keep a value and change only how it is held or differentiated."""
+
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.errors import DataError
+from gradviz.ops.op import Array, declare, elementwise, implements
+from gradviz.ops.operands import as_array
+
+
+def _first(x: Array, *others: Array) -> Array:
+    return x
+
+
+def _second(x: Array, value: Array) -> Array:
+    return value
+
+
+copy_op = elementwise(
+    "copy", _first, lambda g, out, x: g, role="alias", meaning=lambda sp, x: x, text="{0}"
+)
+stop_grad_op = elementwise("stop_grad", _first, role="constant", meaning=lambda sp, x: x)
+
+# gradient(g, x) is g as the gradient of x. The link to x is what lets a constant derivative
+# be differentiated again, to zero.
+gradient_op = declare(
+    "gradient",
+    _first,
+    lambda g, out, value, x: g,
+    kind="linear",
+    role="alias",
+    symbol="=",
+    text="{0}",
+    latex="{0}",
+)
+
+# What `h.data = value` records on a computed Tensor: as in PyTorch, the gradient passes through.
+overwrite_op = elementwise(
+    "overwrite", _second, lambda g, out, x, value: g, role="cut", meaning=lambda sp, x, value: value
+)
+
+
+def _astype(x: Array, dtype: str) -> Array:
+    return np.asarray(x).astype(dtype)
+
+
+def _astype_meaning(sp: Any, x: Any, dtype: str) -> Any:
+    kind = np.dtype(dtype).kind
+    return x if kind == "f" else sp.Ne(x, 0) if kind == "b" else sp.sign(x) * sp.floor(sp.Abs(x))
+
+
+astype_op = elementwise(
+    "astype",
+    _astype,
+    lambda g, out, x, dtype: g,
+    meaning=_astype_meaning,
+    text="{0}.astype({dtype})",
+)
+
+
+def real_dtype(dtype: Any) -> np.dtype[Any]:
+    try:
+        found: np.dtype[Any] = np.dtype(dtype)
+    except TypeError:
+        raise DataError(f"{dtype!r} is not a NumPy dtype. Use np.float64 or np.float32.") from None
+    if found.kind not in "fiub":
+        raise DataError(f"gradviz works on real numbers, not {found}. Use np.float64.")
+    return found
+
+
+@implements(np.astype)
+def astype(x: Array, dtype: Any, *, copy: bool = True) -> Array:
+    """Convert to another type. Integers and booleans carry no gradient.
+
+    >>> gv.param([1.0, 2.0]).astype(np.float32).dtype
+    dtype('float32')
+    """
+    return astype_op(as_array(x), dtype=real_dtype(dtype).name)
+
+
+@implements(np.copy)
+def copy(a: Array) -> Array:
+    """The same value, still on the graph, as a Tensor that can be assigned to on its own.
+
+    >>> x = gv.param([1.0, 2.0])
+    >>> y = gv.copy(x)
+    >>> y[0] = 0
+    >>> gv.grad(y.sum(), x).tolist()
+    [0.0, 1.0]
+    """
+    return copy_op(as_array(a))

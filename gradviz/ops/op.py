@@ -1,0 +1,112 @@
+"""The one record that says what an operation is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+Array: TypeAlias = Any  # a number, a NumPy array or a Tensor: rules are written for all three
+Rule: TypeAlias = Callable[..., Array]
+F = TypeVar("F", bound=Callable[..., Any])
+
+REGISTRY: dict[str, "Op"] = {}
+NUMPY: dict[Any, Callable[..., Any]] = {}  # what `np.sin(tensor)` and the like run
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Op:
+    """An operation: its forward function, derivative rules, notation and meaning.
+
+    Arrays are positional *inputs*; anything else, such as an axis, is a static keyword *argument*.
+
+    forward: `forward(*inputs, **args)`. It never alters an input. It is a NumPy function, an
+        `operator` function, or a plain `def` that needs only `np` and `math`, so that a
+        compiled plan can print it.
+    rules: one `rule(g, out, *inputs, **args)` for each input, giving that input's share of the
+        upstream gradient `g`. None, or no entry, means that nothing flows there. A rule branches
+        only on shapes, arguments and Python numbers, so that it can be recorded itself.
+    joint_rule: in place of `rules`, one function that gives the shares of all inputs.
+    kind: how tangents move forward. An "elementwise" Jacobian is diagonal, so the rules serve both
+        modes. A "linear" operation is applied to the tangents, and a "multilinear" one to each
+        tangent in turn. Any "other" needs `jvp`, or has its rules transposed.
+    jvp: `jvp(tangents, out, *inputs, **args)`, with zeros for the inputs that do not move.
+    meaning: `meaning(sympy, *inputs, **args)`, the mathematics of `forward`, given one entry at a
+        time if elementwise and object arrays if not. A (multi)linear operation needs none if its
+        forward function runs on object arrays.
+    text, latex: templates over the inputs `{0}`, `{1}` and the arguments `{axis}`.
+    symbol: the label in a diagram.
+    role: "constant" never has a gradient; "guard" only keeps a rule finite; "alias" passes its
+        first input on; "cut" has a rule that deliberately differs from its forward function;
+        "random" draws afresh each time; "user" is not built in.
+    is_view: NumPy would return a view of the first input.
+    """
+
+    name: str
+    forward: Callable[..., Any]
+    rules: Sequence[Rule | None] = ()
+    _: KW_ONLY
+    joint_rule: Callable[..., Sequence[Array | None]] | None = None
+    kind: Literal["elementwise", "linear", "multilinear", "other"] = "other"
+    jvp: Rule | None = None
+    meaning: Callable[..., Any] | None = None
+    text: str = ""
+    latex: str = ""
+    symbol: str = ""
+    role: Literal["", "constant", "guard", "alias", "cut", "random", "user"] = ""
+    is_view: bool = False
+    doc: str = ""
+
+    def __call__(self, *inputs: Array, **args: Any) -> Array:
+        """Record the operation if any input is a Tensor; otherwise just compute it."""
+        for value in inputs:
+            hook = getattr(value, "__gradviz_op__", None)
+            if hook is not None:
+                return hook(self, inputs, args)
+        return self.forward(*inputs, **args)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def spec(self, args: Mapping[str, Any]) -> str:
+        """The name with its static arguments, such as `sum(axis=0, keepdims=False)`."""
+        listed = ", ".join(f"{key}={value!r}" for key, value in args.items())
+        return f"{self.name}({listed})" if listed else self.name
+
+
+def declare(
+    name: str, forward: Callable[..., Any], *rules: Rule | None, numpy: Any = None, **fields: Any
+) -> Op:
+    """Make a built-in operation. `numpy` is the ufunc that it stands for."""
+    if name in REGISTRY:
+        raise ValueError(f"The operation {name!r} is declared twice.")
+    op = REGISTRY[name] = Op(name, forward, rules, **fields)
+    if numpy is not None:
+        NUMPY[numpy] = op
+    return op
+
+
+def elementwise(name: str, forward: Callable[..., Any], *rules: Rule | None, **fields: Any) -> Op:
+    """Make an operation that works entry by entry, with broadcasting."""
+    if isinstance(forward, np.ufunc):
+        fields.setdefault("numpy", forward)
+    return declare(name, forward, *rules, kind="elementwise", **fields)
+
+
+def implements(*functions: Any) -> Callable[[F], F]:
+    """Run the decorated function when one of these NumPy functions is given a Tensor."""
+
+    def register(function: F) -> F:
+        NUMPY.update(dict.fromkeys(functions, function))
+        return function
+
+    return register
+
+
+def is_tensor(value: Any) -> bool:
+    return hasattr(value, "__gradviz_op__")
+
+
+def is_literal(value: Any) -> bool:
+    """Is this a plain Python number? Those are fixed in a graph, so a rule may branch on one."""
+    return type(value) in (float, int, bool)

@@ -1,0 +1,1 @@
+"""Compile a recording to straight-line NumPy."""

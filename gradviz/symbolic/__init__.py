@@ -1,0 +1,1 @@
+"""A Trace as SymPy expressions."""

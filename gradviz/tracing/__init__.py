@@ -1,0 +1,1 @@
+"""One forward and backward run as plain data."""

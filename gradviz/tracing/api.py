@@ -1,0 +1,156 @@
+"""Turn whatever a view is given into a Subject, and `gv.trace`."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.errors import ArgumentError
+from gradviz.engine.tape import Tape
+from gradviz.engine.tensor import Tensor
+from gradviz.engine.trees import leaves, named_leaves
+from gradviz.ops.operands import real_array
+from gradviz.tracing.copies import recording_of
+from gradviz.tracing.function_subject import FunctionSubject
+from gradviz.tracing.model import SourceLine
+from gradviz.tracing.parser import parse_formula
+from gradviz.tracing.recording import Recording
+from gradviz.tracing.subject import GraphSubject, Subject
+from gradviz.tracing.trace import Mode, Trace, unknown_name
+
+
+def resolve(subject: Any, args: Sequence[Any] = (), at: Any = None, wrt: Any = None) -> Subject:
+    """The one place that knows what a subject may be."""
+    if isinstance(subject, Subject):
+        return subject
+    if at is not None and not isinstance(at, Mapping):
+        raise ArgumentError(f'at= takes a dict from names to values, like {{"x": 2}}, not {at!r}.')
+    keys = None if wrt is None else _as_list(wrt)
+    if isinstance(subject, str):
+        return _formula(subject, args, at or {}, keys)
+    if callable(subject):
+        return FunctionSubject(subject, _arguments(subject, args, at or {}), keys)
+    if args:
+        raise ArgumentError(
+            "Only a function or a formula takes arguments. For several Tensors pass one list; "
+            "choose the variables with wrt=."
+        )
+    if isinstance(subject, Trace):
+        recording = recording_of(subject)
+        default = [recording.also[k] for k in subject.wrt]
+        default += [
+            n for n in recording.parameters if subject.mode == "forward" and n not in default
+        ]
+    else:
+        recording = _recording(subject)
+        default = recording.parameters
+    chosen = default if keys is None else recording.find(keys)
+    graph = GraphSubject(recording, chosen, is_live=not isinstance(subject, Trace))
+    return graph.at(at) if at else graph
+
+
+def _as_list(wrt: Any) -> list[Any]:
+    if isinstance(wrt, (str, Tensor, np.ndarray)) or not np.iterable(wrt):
+        wrt = [wrt]
+    keys = leaves(wrt if isinstance(wrt, dict) else list(wrt))
+    if not keys:
+        raise ArgumentError("wrt is empty. Name at least one variable, or leave it out for all.")
+    return [int(key) if isinstance(key, np.integer) else key for key in keys]
+
+
+def _recording(subject: Any) -> Recording:
+    if isinstance(subject, Tape):
+        if not subject:
+            raise ArgumentError("The Tape is empty. Compute with Tensors inside its `with` block.")
+        nodes = [entry._node for entry in subject]
+        return Recording([next((n for n in nodes[::-1] if n.tracked), nodes[-1])], also=nodes)
+    if hasattr(subject, "tape") and hasattr(subject, "value"):  # a gv.pure.Traced
+        subject = subject.value
+    tensors = leaves(subject)
+    if not tensors or not all(isinstance(tensor, Tensor) for tensor in tensors):
+        found = next((t for t in tensors if not isinstance(t, Tensor)), subject)
+        raise ArgumentError(
+            f"A view cannot look at a value of type {type(found).__name__}. Give a Tensor, a list "
+            "or dict of them, a Tape, a Trace, a function with its arguments, or a formula. "
+            "Inputs made with gv.param(...) give Tensors."
+        )
+    given = {}
+    if isinstance(subject, dict):
+        parts = (pair for key, part in subject.items() for pair in named_leaves(part, str(key)))
+        given = {tensor._current(): name for name, tensor in parts}
+    return Recording(list(dict.fromkeys(tensor._current() for tensor in tensors)), given=given)
+
+
+def _arguments(f: Callable[..., Any], args: Sequence[Any], at: Mapping[str, Any]) -> Sequence[Any]:
+    try:
+        signature = inspect.signature(f)
+    except (TypeError, ValueError):
+        return [*args, *at.values()]
+    try:
+        bound = signature.bind(*args, **at)
+    except TypeError as error:
+        raise ArgumentError(
+            f"The arguments do not fit {getattr(f, '__name__', 'the function')}{signature}: "
+            f'{error}. Pass them after the function, or by name as at={{"x": 2}}.'
+        ) from None
+    if bound.kwargs:
+        raise ArgumentError(
+            f"{', '.join(bound.kwargs)} cannot be passed by position. Give the arguments before it "
+            "too, or fix it with functools.partial or a lambda."
+        )
+    return bound.args
+
+
+def _formula(text: str, args: Sequence[Any], at: Mapping[str, Any], wrt: Any) -> Subject:
+    formula = parse_formula(text, tuple(at))
+    names = list(formula.names)
+    if len(args) > len(names):
+        raise ArgumentError(f"The formula has {len(names)} variable(s) but got {len(args)} values.")
+    values = {**dict(zip(names, args, strict=False)), **at}
+    for name in values:
+        if name not in names:
+            raise unknown_name(name, names)
+    missing = [name for name in names if name not in values]
+    if missing:
+        example = ", ".join(f'"{name}": 1' for name in missing)
+        raise ArgumentError(f"No value for {', '.join(missing)}. Give one with at={{{example}}}.")
+    given = [v if isinstance(v, Tensor) else real_array(v) for v in map(values.get, names)]
+    given = [
+        v.astype(float) if isinstance(v, np.ndarray) and v.dtype.kind in "iu" else v for v in given
+    ]
+    return FunctionSubject(formula, given, wrt, names, SourceLine("<formula>", 1, text))
+
+
+def trace(
+    subject: Any,
+    /,
+    *args: Any,
+    at: Mapping[str, Any] | None = None,
+    wrt: Any = None,
+    order: int = 1,
+    mode: Mode | None = None,
+    grads: str = "fresh",
+    tangents: Mapping[str, Any] | None = None,
+) -> Trace:
+    """One forward and backward run, as plain data. (For the matrix trace, use `np.trace`.)
+
+    The subject is a Tensor, a list or dict of them, a Tape, a Trace, a function followed by its
+    arguments, or a formula with `at=`. `wrt` chooses the variables, by name, position or Tensor.
+    With `order=2` the output is the first derivative, so the gradients are second derivatives.
+    `mode="forward"` carries tangents from the first variable, or from `tangents={name: value}`.
+
+    >>> def f(x1, x2):
+    ...     return np.log(x1) + x1 * x2 - np.sin(x2)
+    >>> trace = gv.trace(f, 2.0, 5.0)
+    >>> [node.name for node in trace.nodes]
+    ['x1', 'x2', 'v1', 'v2', 'v3', 'v4', 'f']
+    >>> float(trace["x1"].grad)
+    5.5
+    """
+    if isinstance(subject, Trace):
+        mode = mode or subject.mode
+        is_as_it_was = not (args or at or tangents) and wrt is None and order == 1
+        if is_as_it_was and mode == subject.mode:
+            return subject
+    return resolve(subject, args, at, wrt).trace(mode or "reverse", order, grads, tangents)

@@ -1,0 +1,79 @@
+"""The plain data that a Trace is made of."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from gradviz.base.sites import describe_line
+from gradviz.ops.op import Op
+
+# A tracked leaf is a parameter. An untracked one is an input, or a constant if it has no name
+# and is a single number.
+Kind = Literal["parameter", "input", "constant", "operation"]
+
+# "known": the gradient is in `.grad`. "recomputed": so too, but the engine dropped its own copy.
+# "pending": no pass has left one here. "none": no gradient flows here.
+GradState = Literal["known", "recomputed", "pending", "none"]
+
+
+class SourceLine(NamedTuple):
+    """A line of the user's code. `text` is "" where Python kept no source."""
+
+    file: str
+    number: int
+    text: str
+
+    def __str__(self) -> str:
+        return describe_line(self.file, self.number, self.text)
+
+
+class TraceNode(NamedTuple):
+    """One value of a Trace. Its arrays are read-only."""
+
+    id: int  # its position in Trace.nodes
+    name: str  # unique in the Trace
+    is_named: bool  # by the user, as against v1, v2, ...
+    kind: Kind
+    op: str | None
+    args: Mapping[str, Any]
+    parents: tuple[int, ...]
+    value: Any  # an array, a NumPy scalar, or a Python number typed into an expression
+    tracked: bool
+    grad: Any  # None unless the state is "known" or "recomputed"
+    grad_state: GradState
+    grad_name: str | None  # what a stored .grad calls itself; it may be of another output
+    tangent: Any  # in forward mode; None where nothing moves
+    line: SourceLine | None
+    scope: tuple[str, ...]  # outermost first
+    scope_ids: tuple[int, ...]  # tells apart two entries into scopes of the same name
+    order: int  # 0 in the forward pass, n in the recorded backward pass of an nth derivative
+    operation: Op | None  # None on a leaf, and for a user's operation that was read from JSON
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        shape: tuple[int, ...] = getattr(self.value, "shape", ())
+        return shape
+
+    def __repr__(self) -> str:
+        return (
+            f"TraceNode(name={self.name!r}, op={self.op!r}, value={self.value}, grad={self.grad})"
+        )
+
+
+class Step(NamedTuple):
+    """The chain rule on one edge: from `node` back to `parent`, or the reverse in forward mode."""
+
+    node: int
+    operand: int  # which input of `node` the parent is
+    parent: int
+    upstream: Any  # the gradient of `node`; in forward mode, the tangent of `parent`
+    local: Any  # d node / d parent, where it is one factor for each entry; otherwise None
+    contribution: Any
+    total: Any  # the running sum at the receiving end
+
+
+class Read(NamedTuple):
+    """A value that a traced function took off the graph. With "bool" it chose a branch."""
+
+    node: int
+    how: str  # "bool", "int", "index", "item", "data", "numpy", ...
+    line: SourceLine | None
