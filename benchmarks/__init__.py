@@ -1,0 +1,1 @@
+"""Measurements of gradviz beside its peers. Run them with `python -m benchmarks`."""
