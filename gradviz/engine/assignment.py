@@ -8,7 +8,8 @@ import numpy as np
 from gradviz.base.context import current
 from gradviz.base.errors import GraphError, ShapeError
 from gradviz.base.sites import capture
-from gradviz.engine.handle import Handle
+from gradviz.engine.aliases import outdate_views, refuse_write_through
+from gradviz.engine.handle import Handle, value_of
 from gradviz.engine.node import NO_ARGS, describe
 from gradviz.ops import arithmetic, indexing, logic, products
 from gradviz.ops.identity import astype_op
@@ -18,10 +19,10 @@ from gradviz.ops.operands import as_operand
 
 def _in_place(op: Op) -> Callable[[Any, Any], Any]:
     def method(self: "Assignment", other: Any) -> Any:
-        if self._base is not None:
+        if self._view is not None:
             site = capture(1)
             if site is None or not site.writes_back:  # `A[i] += v` stores the result in A next
-                self._refuse_if_view()
+                refuse_write_through(self)
         self._refuse_if_leaf()
         result = type(self).__gradviz_op__(op, (self, other), NO_ARGS)
         if self.ndim == 0 and (result._node.tracked or self._node.is_argument):
@@ -32,10 +33,17 @@ def _in_place(op: Op) -> Callable[[Any, Any], Any]:
                 f"{describe(self._node, 'the Tensor')} of shape {self.shape}. Reshape or sum the "
                 "right side, or write `t = t + v` to let the shape change."
             )
-        self._become(result)
+        self._become(result, ...)
         return self
 
     return method
+
+
+def _written(shape: tuple[int, ...], index: Any) -> Any:
+    """Which entries an assignment at `index` writes to."""
+    key, arrays = indexing.split_index(index)
+    plain = [value_of(array) if isinstance(array, Handle) else array for array in arrays]
+    return indexing.setitem_op(np.zeros(shape, bool), True, *plain, key=key)
 
 
 class Assignment(Handle):
@@ -52,18 +60,18 @@ class Assignment(Handle):
     __ixor__ = _in_place(logic.bitwise_xor)
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self._refuse_if_view()
+        refuse_write_through(self)
         self._refuse_if_leaf()
         value, target = as_operand(value), self
         is_tracked = isinstance(value, Handle) and value._node.tracked and current().grad_enabled
         if is_tracked and self.dtype.kind != "f":  # whole numbers could not carry the gradient
             target = astype_op(self, dtype="float64")
         name = self._node.label
-        self._become(indexing.setitem(target, index, value))
+        self._become(indexing.setitem(target, index, value), index)
         if self._node.op is not None:
             self._node.name = name
 
-    def _become(self, result: Any) -> None:
+    def _become(self, result: Any, index: Any) -> None:
         if self.dtype.kind == "f" and result.dtype != self.dtype:
             site = result._node.site
             result = astype_op(result, dtype=self.dtype.name)
@@ -74,6 +82,7 @@ class Assignment(Handle):
         else:
             if isinstance(old.name, str):
                 new.name = old.name
+            outdate_views(self, lambda: _written(self.shape, index))
             self._move(new)
             self._grad = None
         buffer = self._buffer
@@ -90,13 +99,4 @@ class Assignment(Handle):
                 f"Cannot change {describe(node, 'this Tensor')} in place while gradients are on: "
                 "it is a tracked leaf. To update it, do so under `with gv.no_grad():` or through "
                 ".data. To compute with it, work on a .copy()."
-            )
-
-    def _refuse_if_view(self) -> None:
-        base = None if self._base is None else self._base()
-        if base is not None:
-            raise GraphError(
-                f"In NumPy this would write through a view into {describe(base._node, 'an array')},"
-                " but Tensors never share memory. Assign to it directly, as in A[i, j] = v in "
-                "place of A[i][j] = v, or take a .copy() of the part first."
             )

@@ -9,6 +9,7 @@ import numpy as np
 
 from gradviz.base.context import current
 from gradviz.base.sites import as_result, capture
+from gradviz.engine.aliases import View, report_outdated
 from gradviz.engine.node import NO_ARGS, Node
 from gradviz.engine.record import as_value
 from gradviz.ops.identity import overwrite_op
@@ -22,11 +23,11 @@ class Handle:
     operation looks whether the user has written to it.
     """
 
-    __slots__ = ("__weakref__", "_base", "_buffer", "_grad", "_node")
+    __slots__ = ("__weakref__", "_buffer", "_grad", "_node", "_parts", "_view")
     _node: Node
     _buffer: np.ndarray[Any, Any] | None
     _grad: Any
-    _base: "weakref.ref[Handle] | None"  # the Tensor that NumPy would make this one a view of
+    _view: View | None  # see aliases.py, which also sets _parts
     __gradviz_op__: ClassVar[Any]  # tensor.apply
 
     def _current(self) -> Node:
@@ -36,6 +37,8 @@ class Handle:
         return self._node
 
     def _take_in_buffer(self) -> None:
+        if self._view is not None and self._view.is_outdated:
+            report_outdated(self)
         is_ours_alone = self._references() <= _UNSHARED
         buffer, node = self._buffer, self._node
         assert buffer is not None

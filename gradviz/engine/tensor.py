@@ -12,6 +12,7 @@ from gradviz.base.errors import ArgumentError, DataError, GraphError, ShapeError
 from gradviz.base.sites import capture
 from gradviz.engine import graph
 from gradviz.engine.accumulate import DROPPED, run_backward
+from gradviz.engine.aliases import note_view
 from gradviz.engine.assignment import Assignment
 from gradviz.engine.conversions import Conversions
 from gradviz.engine.creator import Creator, attach, creator_of
@@ -39,10 +40,7 @@ def apply(op: Op, inputs: Sequence[Any], args: Mapping[str, Any]) -> "Tensor":
             parents.append(Node(x) if type(x) is float else as_node(x))
     result = new_tensor(record(op, tuple(parents), args, capture(2)))
     if op.is_view and isinstance(inputs[0], Handle):
-        source = inputs[0]
-        if np.may_share_memory(result._node.value, parents[0].value):
-            is_view_too = source._base is not None and source._base() is not None
-            result._base = source._base if is_view_too else weakref.ref(source)
+        note_view(result, inputs[0])
     return result
 
 
@@ -60,14 +58,14 @@ def borrow(node: Node) -> Any:
         return node.value
     tensor = object.__new__(Tensor)
     tensor._node = node
-    tensor._buffer = tensor._grad = tensor._base = None
+    tensor._buffer = tensor._grad = tensor._view = None
     return tensor
 
 
 def new_tensor(node: Node) -> "Tensor":
     tensor = object.__new__(Tensor)
     tensor._node = node
-    tensor._buffer = tensor._grad = tensor._base = None
+    tensor._buffer = tensor._grad = tensor._view = None
     node.handle = weakref.ref(tensor)
     return tensor
 
@@ -137,7 +135,7 @@ class Tensor(Operators, Assignment, Methods, Conversions, Dispatch):
             node.site, node.place = capture(1), current().place
         node.handle = weakref.ref(self)
         self._node = node
-        self._buffer = self._grad = self._base = None
+        self._buffer = self._grad = self._view = None
         mark_result(self, 1)
         if name is not None:
             self.name = name

@@ -21,10 +21,10 @@ from gradviz.engine.tensor import Tensor, as_node, new_tensor
 from gradviz.engine.trees import leaves, named_leaves, rebuild
 from gradviz.ops.op import Array
 from gradviz.ops.operands import as_array
-from gradviz.tracing.copies import copied
+from gradviz.tracing.copies import copied, twin
 from gradviz.tracing.model import SourceLine
 from gradviz.tracing.recording import Recording
-from gradviz.tracing.subject import GraphSubject, Point, Subject
+from gradviz.tracing.subject import Point, Subject
 from gradviz.tracing.trace import unknown_name
 
 
@@ -59,12 +59,12 @@ class _Visit(Listener):
 
 
 @contextmanager
-def _standing_in(values: Mapping[Tensor, Array]) -> Iterator[None]:
+def _standing_in(nodes: Mapping[Tensor, Node]) -> Iterator[None]:
     """Let Tensors that a function closes over hold other values for a while."""
-    before = [(tensor, tensor._current(), tensor._buffer) for tensor in values]
+    before = [(tensor, tensor._current(), tensor._buffer) for tensor in nodes]
     try:
-        for tensor, value in values.items():
-            tensor._node, tensor._buffer = as_node(as_array(value)), None
+        for tensor, node in nodes.items():
+            tensor._node, tensor._buffer = node, None
         yield
     finally:
         for tensor, node, buffer in before:
@@ -156,13 +156,12 @@ class FunctionSubject(Subject):
 
     def __call__(self, values: Mapping[str, Array]) -> list[Array]:
         values = {**self._moved, **values}
-        tensors = self._closed_over
+        nodes = {
+            t: as_node(as_array(values[k])) for k, t in self._closed_over.items() if k in values
+        }
         given = {name: watch(v, name) for name, v in values.items() if name in self._leaves}
         # Tensors, since the function may use their methods; gradients on, since it may take some.
-        with (
-            _standing_in({tensors[name]: v for name, v in values.items() if name in tensors}),
-            Mode(grad_enabled=True),
-        ):
+        with _standing_in(nodes), Mode(grad_enabled=True):
             returned = self.call({**self._as_tensors(), **given})
             return [as_array(y) for y in leaves(returned)]
 
@@ -180,6 +179,11 @@ class FunctionSubject(Subject):
 
     @cached_property
     def _run(self) -> tuple[Recording, list[Node], dict[str, Tensor]]:
+        moved = {self._closed_over[name]: as_value(v) for name, v in self._moved.items()}
+        with _standing_in({t: twin(t._current(), v, None, True) for t, v in moved.items()}):
+            return self._recorded()
+
+    def _recorded(self) -> tuple[Recording, list[Node], dict[str, Tensor]]:
         with Mode(listeners=(), place=Place()), np.errstate(all="ignore"):
             visit = _Visit()
             tensors = self._as_tensors()
@@ -240,13 +244,12 @@ class FunctionSubject(Subject):
         values = {name: np.array(v, self.point[name].dtype) for name, v in values.items()}
         moved.arguments = {name: values.get(name, old) for name, old in self.arguments.items()}
         moved._moved = {**self._moved, **{k: v for k, v in values.items() if k not in self._leaves}}
-        del moved._run, moved.point
+        for cached in ("_run", "point"):
+            vars(moved).pop(cached, None)
         return moved
 
     def record(self) -> tuple[Recording, list[Node]]:
         recording, wrt, _ = self._run
-        if self._moved:  # closed-over Tensors are moved by replaying this run
-            return GraphSubject(recording, wrt).at(self._moved).record()
         return recording, wrt
 
 

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from gradviz.base.context import Mode as Modes
-from gradviz.base.errors import ArgumentError
+from gradviz.base.errors import ArgumentError, GraphError
 from gradviz.engine.graph import ancestry, depending_on
 from gradviz.engine.handle import Handle, value_of
-from gradviz.engine.node import Node
+from gradviz.engine.node import Node, where
 from gradviz.ops.identity import stop_grad_op
 from gradviz.ops.op import Array
 from gradviz.tracing.build import build_trace
 from gradviz.tracing.copies import copied, recompute, rerecorded
+from gradviz.tracing.naming import is_same_array
 from gradviz.tracing.recording import Recording
 from gradviz.tracing.trace import Mode, Trace, unknown_name
 
@@ -135,4 +136,11 @@ def _moved(
 ) -> tuple[Recording, list[Node]]:
     nodes = ancestry(recording.nodes, tracked_only=False)
     twins = copied(nodes, values, set(track), same=recording.first_of)
+    for node, how, site in recording.reads:
+        if not is_same_array(node.value, twins[node].value):
+            use = "chose a branch by" if how == "bool" else "took off the graph"
+            raise GraphError(
+                f"This Trace does not hold at the new point: the code{where(site)} {use} a value "
+                "that is different there. Pass the function itself, so that it runs again."
+            )
     return rerecorded(recording, twins), [twins[node] for node in wrt]
