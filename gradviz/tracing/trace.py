@@ -9,6 +9,8 @@ from gradviz.base import display
 from gradviz.base.errors import GradvizError
 from gradviz.base.text import derivative_name
 from gradviz.tracing.model import Read, Step, TraceNode
+from gradviz.tracing.trace_json import write_trace
+from gradviz.tracing.trace_reader import read_trace
 
 Mode = Literal["reverse", "forward"]
 
@@ -86,6 +88,26 @@ class Trace:
                 name, [self.nodes[self.wrt[0]].name if len(self.wrt) == 1 else "t"]
             )
         return node.grad_name or derivative_name(self.of[0], [*self.of[1:], name])
+
+    def to_json(self) -> str:
+        """The whole Trace as strict JSON, which `Trace.from_json` reads.
+
+        >>> text = gv.trace(lambda x: x * x, 3.0).to_json()
+        >>> float(gv.Trace.from_json(text)["x"].grad)
+        6.0
+        """
+        head = {key: getattr(self, key) for key in ("mode", "of", "outputs", "wrt", "notes")}
+        return write_trace(head, self.nodes, self.steps, self.reads)
+
+    @staticmethod
+    def from_json(text: str | bytes) -> "Trace":
+        """Read what `to_json` wrote. Nothing in the text is run as code.
+
+        >>> gv.Trace.from_json('{"format": "gradviz-trace", "version": 2}')
+        Traceback (most recent call last):
+        gradviz.base.errors.FormatError: This trace has format version 2, newer than ...
+        """
+        return Trace(**read_trace(text))
 
     def __repr__(self) -> str:
         return str(display.render("trace text", self))

@@ -1,0 +1,99 @@
+"""A Trace as JSON. The format is described in docs/trace-format.md."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.errors import FormatError
+from gradviz.base.jsondata import encode
+from gradviz.base.sites import short_file
+from gradviz.ops.op import REGISTRY
+from gradviz.tracing.model import Read, SourceLine, Step, TraceNode
+
+VERSION = 1
+MOST_ENTRIES = 10_000_000  # in all the arrays of a file
+MOST_CHARACTERS = 300_000_000
+
+
+def write_trace(
+    head: Mapping[str, Any],
+    nodes: Sequence[TraceNode],
+    steps: Sequence[Step],
+    reads: Sequence[Read],
+) -> str:
+    """One node or step to a line, so that the file can be read and compared."""
+    _refuse_if_huge(nodes, steps)
+    head = {"format": "gradviz-trace", "version": VERSION, **head}
+    lists = {
+        "nodes": [_node(node) for node in nodes],
+        "steps": [{k: encode(v) for k, v in step._asdict().items()} for step in steps],
+        "reads": [{"node": r.node, "how": r.how, "line": _line(r.line)} for r in reads],
+    }
+    fields = [f'"{key}": {_dumps(value)}' for key, value in head.items()]
+    for key, records in lists.items():
+        rows = ",".join(f"\n  {_dumps(record)}" for record in records)
+        fields.append(f'"{key}": [{rows}]')
+    text = "{\n " + ",\n ".join(fields) + "\n}\n"
+    if len(text) > MOST_CHARACTERS:
+        raise _too_large(f"takes {len(text):,} characters", MOST_CHARACTERS)
+    return text
+
+
+def _refuse_if_huge(nodes: Sequence[TraceNode], steps: Sequence[Step]) -> None:
+    values = [v for n in nodes for v in (n.value, n.grad, n.tangent)]
+    values += [v for s in steps for v in (s.upstream, s.local, s.contribution, s.total)]
+    entries = sum(np.size(value) for value in values if value is not None)
+    if entries > MOST_ENTRIES:
+        raise _too_large(f"holds {entries:,} numbers", MOST_ENTRIES)
+
+
+def _too_large(size: str, most: int) -> FormatError:
+    return FormatError(
+        f"This trace {size}, and its JSON is limited to {most:,}. Trace a smaller batch or fewer "
+        "steps, or save a view, which summarises large arrays."
+    )
+
+
+def _dumps(data: Any) -> str:
+    return json.dumps(data, allow_nan=False)  # ASCII, so that no choice of encoding can harm it
+
+
+def _line(line: SourceLine | None) -> dict[str, Any] | None:
+    if line is None:
+        return None
+    # A file that is handed round should not tell where its author keeps things.
+    file = line.file if line.file == "<formula>" else short_file(line.file) or "<cell>"
+    return {"file": file, "number": line.number, "text": line.text}
+
+
+def _node(node: TraceNode) -> dict[str, Any]:
+    is_built_in = node.operation is not None and REGISTRY.get(node.op or "") is node.operation
+    return {
+        "name": node.name,
+        "is_named": node.is_named,
+        "kind": node.kind,
+        "op": node.op,
+        "built_in": is_built_in,
+        "args": {key: _argument(value) for key, value in node.args.items()},
+        "parents": node.parents,
+        "value": encode(node.value),
+        "tracked": node.tracked,
+        "grad": encode(node.grad),
+        "grad_state": node.grad_state,
+        "grad_name": node.grad_name,
+        "tangent": encode(node.tangent),
+        "line": _line(node.line),
+        "scope": node.scope,
+        "scope_ids": node.scope_ids,
+        "order": node.order,
+    }
+
+
+def _argument(value: Any) -> Any:
+    """A random generator, or whatever a user's operation was given, is kept only as a label."""
+    try:
+        return encode(value)
+    except FormatError:
+        return f"<{type(value).__name__}>"

@@ -1,0 +1,134 @@
+"""How a Tensor, a Tape and a Trace show themselves."""
+
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.text import format_array
+from gradviz.engine.handle import value_of
+from gradviz.engine.node import Node
+from gradviz.engine.tape import Tape
+from gradviz.engine.tensor import Tensor
+from gradviz.tracing.recording import Recording
+from gradviz.tracing.trace import Trace
+from gradviz.views import theme
+from gradviz.views.heat import heat_svg, is_finite, summary
+from gradviz.views.notation import Notation, applied
+from gradviz.views.shapes import xml
+from gradviz.views.table_formats import NO_MATHJAX, as_html, as_text
+from gradviz.views.table_rows import Contents, Equation, Row, shortened
+from gradviz.views.terms import Written, name, number, write
+from gradviz.views.terms import summary as written_summary
+
+_ROWS = 20
+_DIGITS = 6
+_SHOWN_WHOLE = 24  # entries
+
+_CSS = theme.css(".gv-tensor") + (
+    f"div.gv-tensor{{display:inline-block;font:13px/1.45 {theme.FONT};color:var(--gv-ink);"
+    "border-left:3px solid var(--gv-rule);padding:1px 0 1px 9px}"
+    "div.gv-tensor.gv-tracked{border-color:var(--gv-parameter)}"
+    ".gv-tensor .gv-about{color:var(--gv-muted);font-size:12px}"
+    f".gv-tensor .gv-line{{display:flex;gap:8px;white-space:pre;font-family:{theme.MONO}}}"
+    ".gv-tensor .gv-value{color:var(--gv-value)}.gv-tensor .gv-grad{color:var(--gv-grad)}"
+    ".gv-tensor .gv-bad{color:var(--gv-bad)}"
+    "div.gv-tensor svg.gv-heat{flex:none;margin:2px 0}"
+)
+
+
+def tensor_html(tensor: Tensor) -> str:
+    """The name and value, the gradient if one is stored, and a line on what kind of value it is."""
+    node = tensor._current()
+    lines = [_line(node.label or "Tensor", node.value, "value")]
+    if isinstance(tensor._grad, Tensor):  # `.grad` itself would warn of a dropped gradient
+        lines.append(_line(tensor._grad.name or "grad", value_of(tensor._grad), "grad"))
+    about = [f"shape {tensor.shape}"] * bool(tensor.ndim) + [str(tensor.dtype)]
+    about.append("tracked" if node.tracked else "not tracked")
+    if node.op is not None:
+        about.append(f"made by {node.op.name}")
+    return (
+        f'<div class="gv-tensor{" gv-tracked" * node.tracked} {NO_MATHJAX}"><style>{_CSS}</style>'
+        f'{"".join(lines)}<div class="gv-about">{xml(" · ".join(about))}</div></div>'
+    )
+
+
+def _line(label: str, value: Any, colour: str) -> str:
+    numbers = format_array(value, _DIGITS, _SHOWN_WHOLE)
+    picture = ""
+    if np.size(value) > _SHOWN_WHOLE:
+        numbers = f"{format_array(value, 4, _SHOWN_WHOLE)}\n" if np.ndim(value) < 3 else ""
+        numbers += f"entries: {summary(value)}"
+        picture = heat_svg(value, colour, 1.6)
+    style = colour if is_finite(value) else "bad"
+    return (
+        f'<div class="gv-line"><span><b>{xml(label)}</b> = </span>'
+        f'<span class="gv-{style}">{xml(numbers)}</span>{picture}</div>'
+    )
+
+
+def tape_html(tape: Tape) -> str:
+    return as_html(_tape_contents(tape))
+
+
+def tape_text(tape: Tape) -> str:
+    return as_text(_tape_contents(tape))
+
+
+def _tape_contents(tape: Tape) -> Contents:
+    heading = f"Tape of {_count(len(tape), 'operation')}"
+    if not tape:
+        return Contents((heading,), [], [])
+    # Named as gv.draw(tape) names them. The inputs are listed since they outlast an unchain().
+    nodes = [node for entry in tape for node in (*entry._parents, entry._node)]
+    recording = Recording([nodes[-1]], also=nodes)
+
+    def operand(node: Node) -> Written:
+        node = recording.first_of.get(node, node)
+        is_constant = node.op is None and not node.tracked and np.ndim(node.value) == 0
+        if is_constant and node not in recording.source_names:
+            return number(node.value)
+        return name(recording.names[node])
+
+    rows: list[Row | str] = []
+    for entry in shortened(tape, _ROWS):
+        if isinstance(entry, int):
+            rows.append(f"{entry:,} more; see tape.filter(op=, name=) or gv.table(tape, rows=None)")
+            continue
+        inputs, value = list(map(operand, entry._parents)), entry._node.value
+        formula = write(applied(entry.op, entry._op, inputs, entry._args, entry._parents))
+        left = name(recording.names[entry._node])
+        rows.append(Row(Equation(left, formula, written_summary(value, 4), value), None))
+    return Contents((heading,), rows, [])
+
+
+def trace_html(trace: Trace) -> str:
+    return as_html(_trace_contents(trace))
+
+
+def trace_text(trace: Trace) -> str:
+    return as_text(_trace_contents(trace))
+
+
+def _trace_contents(trace: Trace) -> Contents:
+    """One row for each value. `gv.table` has the steps."""
+    rows: list[Row | str] = []
+    notation = Notation(trace)
+    for node in shortened([node for node in trace.nodes if node.kind != "constant"], _ROWS):
+        if isinstance(node, int):
+            rows.append(f"{node:,} more; see gv.table(trace, rows=None)")
+            continue
+        formula = None if node.op is None else notation.expression(node)
+        value = Equation(name(node.name), formula, written_summary(node.value, 4), node.value)
+        slope = node.tangent if trace.mode == "forward" else node.grad
+        derivative = None
+        if slope is not None:
+            left = name(trace.derivative_name(node))
+            derivative = Equation(left, None, written_summary(slope, 4), slope)
+        rows.append(Row(value, derivative))
+    first = f"Trace of {_count(len(trace.nodes), 'node')}"
+    second = f"{trace.mode.capitalize()} mode, {_count(len(trace.steps), 'step')}"
+    return Contents((first, second), rows, list(trace.notes))
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
