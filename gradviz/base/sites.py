@@ -179,13 +179,13 @@ def _with_callers(site: Site, frame: FrameType) -> Site:
 
 def capture(depth: int) -> Site | None:
     """The nearest Site of the user's, looking outward from `depth` frames above the caller."""
-    frame: FrameType | None = sys._getframe(depth + 1)
-    assert frame is not None
-    site = _site_of(frame)
+    frame = sys._getframe(depth + 1)
+    code = _CODES.get(id(frame.f_code))  # every operation comes here, so look before calling
+    site = (code and code.by_offset.get(frame.f_lasti)) or _site_of(frame)
     if site is not None:
         return _with_callers(site, frame) if site.is_returned else site
-    while (frame := frame.f_back) is not None:
-        site = _site_of(frame)
+    while (outer := frame.f_back) is not None:
+        site, frame = _site_of(outer), outer
         if site is not None:
             return site.variant(False)
     return None

@@ -20,7 +20,7 @@ def owner(node: Node) -> Any:
 
     That is the Tensor on this node or, for a leaf, on a later version of it.
     """
-    tensor = node.tensor
+    tensor = node.handle and node.handle()
     if tensor is None or tensor._node is node:
         return tensor
     now = tensor._node
@@ -31,7 +31,8 @@ def run_backward(
     root: Node, seed: Node, retain_grad: bool, lift: Lift | None, wrap: Lift, site: Site | None
 ) -> None:
     nodes = ancestry([root])
-    owners = {node: tensor for node in nodes if (tensor := owner(node)) is not None}
+    held = [node for node in nodes if node.handle is not None and node.handle() is not None]
+    owners = {node: tensor for node in held if (tensor := owner(node)) is not None}
     targets = {n: t for n, t in owners.items() if n.op is None or n.retain or retain_grad}
     grads = reverse({root: seed}, nodes, targets or {nodes[0]: None}, lift)
 
@@ -46,8 +47,8 @@ def run_backward(
         if node not in grads:
             continue
         gradient, passes = grads[node], (Pass(site, node.id, order),)
-        held = tensor._grad
-        earlier = None if held is None or held is DROPPED else held._current()
+        grad = tensor._grad
+        earlier = None if grad is None or grad is DROPPED else grad._current()
         if earlier is not None or tensor._node is not node:
             gradient = _summed(earlier, gradient, tensor._node, recording)
         total = present(gradient, root, node, recording)

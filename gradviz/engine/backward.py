@@ -1,6 +1,7 @@
 """Backpropagation. This is the only backward pass: every gradient and every view comes from it."""
 
 from collections.abc import Callable, Container
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from gradviz.ops.shapes import sum_to_op
 Observer = Callable[[Node, int, Array, Array, Array], None]
 Lift = Callable[[Node], Any]
 
+_VALUE, _FLOAT = attrgetter("value"), np.float64
+
 
 def backpropagate(
     seeds: dict[Node, Array],
@@ -28,31 +31,30 @@ def backpropagate(
     Returns the gradients of the leaves, and of the nodes in `keep`. The rules are given plain
     arrays, unless `lift` turns nodes into Tensors: then the pass is itself recorded.
     """
-    grads = dict(seeds)
-    wanted = set(nodes)
+    grads, wanted, value_of = dict(seeds), set(nodes), lift or _VALUE
     for node in reversed(nodes):  # so every use of a node is done before the node itself
-        op, parents = node.op, node.parents
+        op = node.op
         if op is None or node not in grads:
             continue
         g = grads[node] if node in keep else grads.pop(node)
-        if lift is None:
-            out, inputs = node.value, [parent.value for parent in parents]
-        else:
-            out, inputs = lift(node), [lift(parent) for parent in parents]
+        given = [g, value_of(node)]  # what a rule is given: g, out, and each input
+        for parent in node.parents:
+            given.append(value_of(parent))
 
         shares = None
-        for index, parent in enumerate(parents):
+        for index, parent in enumerate(node.parents):
             if parent not in wanted:
                 continue
             if op.joint_rule is not None:
-                shares = shares or op.joint_rule(g, out, *inputs, **node.args)
+                shares = shares or op.joint_rule(*given, **node.args)
                 share = shares[index]
+            elif index < len(op.rules) and (rule := op.rules[index]):
+                share = rule(*given, **node.args) if node.args else rule(*given)
             else:
-                rule = op.rules[index] if index < len(op.rules) else None
-                share = rule and rule(g, out, *inputs, **node.args)
+                continue
             if share is None:
                 continue
-            if type(share) is not np.float64 or type(parent.value) is not np.float64:
+            if not (type(share) is type(parent.value) is _FLOAT):
                 share = fit(share, parent.value)
             # A value used several times gathers a share from each use.
             grads[parent] = grads[parent] + share if parent in grads else share

@@ -15,21 +15,21 @@ from gradviz.ops.op import Op
 
 def _unary(op: Op) -> Callable[[Any], Any]:
     def method(self: Handle) -> Any:
-        return type(self).__gradviz_op__(op, (self,), NO_ARGS)
+        return self.__gradviz_op__(op, (self,), NO_ARGS)
 
     return method
 
 
 def _binary(op: Op) -> Callable[[Any, Any], Any]:
     def method(self: Handle, other: Any) -> Any:
-        return type(self).__gradviz_op__(op, (self, other), NO_ARGS)
+        return self.__gradviz_op__(op, (self, other), NO_ARGS)
 
     return method
 
 
 def _reflected(op: Op) -> Callable[[Any, Any], Any]:
     def method(self: Handle, other: Any) -> Any:
-        return type(self).__gradviz_op__(op, (other, self), NO_ARGS)
+        return self.__gradviz_op__(op, (other, self), NO_ARGS)
 
     return method
 
@@ -38,7 +38,7 @@ def _equality(op: Op) -> Any:
     def method(self: Handle, other: Any) -> Any:
         if not isinstance(other, (Handle, int, float, list, tuple, np.ndarray, np.generic)):
             return NotImplemented  # so `t == None` is False, as for any object
-        return type(self).__gradviz_op__(op, (self, other), NO_ARGS)
+        return self.__gradviz_op__(op, (self, other), NO_ARGS)
 
     return method
 
@@ -65,7 +65,7 @@ class Operators(Handle):
 
     def __getitem__(self, index: Any) -> Any:
         key, arrays = indexing.split_index(index)
-        return type(self).__gradviz_op__(indexing.getitem_op, (self, *arrays), {"key": key})
+        return self.__gradviz_op__(indexing.getitem_op, (self, *arrays), {"key": key})
 
     def __len__(self) -> int:
         if not self.shape:

@@ -1,6 +1,7 @@
 """A whole reverse pass: the backward loop with its preparations and its safeguards."""
 
 from collections.abc import Collection
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from gradviz.base.sites import capture
 from gradviz.engine.backward import Lift, backpropagate
 from gradviz.engine.handle import Handle
 from gradviz.engine.hazards import is_finite, refuse_stale, stale_error, warn_not_finite
-from gradviz.engine.node import NO_ARGS, GradientName, Node, Stale, describe, next_id
+from gradviz.engine.node import NO_ARGS, GradientName, Node, Stale, describe
 from gradviz.engine.record import as_value, record
 from gradviz.ops.identity import gradient_op
 from gradviz.ops.op import Array
+
+_ORDER = attrgetter("place.order")
 
 
 def require_tracked(root: Node) -> None:
@@ -28,7 +31,8 @@ def require_tracked(root: Node) -> None:
 
 
 def ones_like(node: Node) -> Node:
-    return Node(as_value(np.ones(node.value.shape, node.value.dtype)))
+    value = node.value
+    return Node(np.ones(value.shape, value.dtype) if value.ndim else value.dtype.type(1))
 
 
 def zeros_like(node: Node) -> Node:
@@ -37,7 +41,7 @@ def zeros_like(node: Node) -> Node:
 
 def order_of(nodes: list[Node]) -> int:
     """Which derivative a pass over these nodes takes: 1 unless they hold a gradient."""
-    return 1 + max((node.place.order for node in nodes), default=0)
+    return 1 + max(map(_ORDER, nodes), default=0)
 
 
 def reverse(
@@ -49,7 +53,7 @@ def reverse(
     quiet: bool = False,
 ) -> dict[Node, Node]:
     """The gradient of each target that one reaches. With `lift`, the gradients have graphs."""
-    if not quiet and any(parent.stale for node in nodes for parent in node.parents):
+    if not quiet and [p for node in nodes for p in node.parents if not p.tracked and p.stale]:
         refuse_stale(nodes, targets)
     plain_seeds = {root: seed.value for root, seed in seeds.items()}
     with np.errstate(all="ignore"):
@@ -88,7 +92,7 @@ def present(gradient: Node, of: Node, wrt: Node, recording: Any = None) -> Node:
     """
     if recording is None:
         node = Node(gradient.value)
-        node.stale = Stale(next_id(), wrt.id)
+        node.stale = Stale(node.id, wrt.id)
     else:
         with recording:
             node = record(gradient_op, (gradient, wrt), NO_ARGS, capture(0))

@@ -15,6 +15,7 @@ from gradviz.ops.operands import shape_of
 # A mask or an argmax remembers where it came from, so that a view can recompute it. But
 # `correct += (guess == label).sum()` must not keep every batch's graph, so the memory is short.
 _LONGEST_UNTRACKED_CHAIN = 16
+_FLOAT = np.float64
 
 
 def record(op: Op, parents: tuple[Node, ...], args: Mapping[str, Any], site: Site | None) -> Node:
@@ -32,7 +33,7 @@ def record(op: Op, parents: tuple[Node, ...], args: Mapping[str, Any], site: Sit
         raise _explained(error, op, parents, site) from None
 
     carries_gradient = op.role != "constant"
-    if type(value) is not np.float64:
+    if type(value) is not _FLOAT:
         value = as_value(value)
         carries_gradient = carries_gradient and value.dtype.kind == "f"
     context = current()
@@ -48,7 +49,7 @@ def record(op: Op, parents: tuple[Node, ...], args: Mapping[str, Any], site: Sit
 
 def as_value(result: Any) -> Any:
     """A result as a node holds it: scalars as NumPy scalars, which are faster than 0-d arrays."""
-    array = np.asarray(result)
+    array = result if type(result) is np.ndarray else np.asarray(result)
     return array if array.ndim else array[()]
 
 

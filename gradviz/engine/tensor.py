@@ -29,16 +29,26 @@ from gradviz.ops.op import Op, is_literal
 from gradviz.ops.operands import as_array, as_operand, real_array
 from gradviz.ops.shapes import reshape
 
+_blank = object.__new__  # an instance, without running its __init__
 
-def apply(op: Op, inputs: Sequence[Any], args: Mapping[str, Any]) -> "Tensor":
-    """Record `op` on these inputs. Every operation on a Tensor comes through here."""
+
+def apply(op: Op, inputs: Sequence[Any], args: Mapping[str, Any], depth: int = 2) -> "Tensor":
+    """Record `op` on these inputs. Every operation on a Tensor comes through here.
+
+    The result is named by the code `depth` frames up, if that is the user's.
+    """
     parents = []
     for x in inputs:
-        if type(x) is Tensor and x._buffer is None:  # the common case, without a call
+        if type(x) is float:
+            parents.append(Node(x))
+        elif isinstance(x, Tensor) and x._buffer is None:  # as_node, without the calls
             parents.append(x._node)
         else:
-            parents.append(Node(x) if type(x) is float else as_node(x))
-    result = new_tensor(record(op, tuple(parents), args, capture(2)))
+            parents.append(as_node(x))
+    result = _blank(Tensor)  # new_tensor, without the call
+    result._node = node = record(op, tuple(parents), args, capture(depth))
+    result._buffer = result._grad = result._view = None
+    node.handle = weakref.ref(result)
     if op.is_view and isinstance(inputs[0], Handle):
         note_view(result, inputs[0])
     return result
@@ -46,7 +56,7 @@ def apply(op: Op, inputs: Sequence[Any], args: Mapping[str, Any]) -> "Tensor":
 
 def as_node(data: Any) -> Node:
     """The node of a Tensor, or a constant node that holds its own copy of `data`."""
-    data = as_operand(data)
+    data = data if isinstance(data, Handle) else as_operand(data)
     if isinstance(data, Handle):
         return data._current()
     return Node(data if is_literal(data) else as_value(data.copy(order="K")))
@@ -56,14 +66,14 @@ def borrow(node: Node) -> Any:
     """A Tensor that shows `node` without becoming its handle. Python numbers stay as they are."""
     if is_literal(node.value):
         return node.value
-    tensor = object.__new__(Tensor)
+    tensor = _blank(Tensor)
     tensor._node = node
     tensor._buffer = tensor._grad = tensor._view = None
     return tensor
 
 
 def new_tensor(node: Node) -> "Tensor":
-    tensor = object.__new__(Tensor)
+    tensor = _blank(Tensor)
     tensor._node = node
     tensor._buffer = tensor._grad = tensor._view = None
     node.handle = weakref.ref(tensor)
@@ -443,7 +453,7 @@ def values_off_graph(data: Any) -> Any:
 
 
 def _restore(kind: type[Tensor], data: Any, tracked: bool, name: str | None, grad: Any) -> Tensor:
-    tensor = object.__new__(kind)
+    tensor = _blank(kind)
     Tensor.__init__(tensor, data, tracked, name)
     tensor.grad = None if grad is None else value_of(grad)
     return tensor
