@@ -1,8 +1,10 @@
 """Fill a Trace by watching the engine's own passes. Nothing of the user's is changed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
+from itertools import count
 from types import MappingProxyType
 from typing import Any
 
@@ -22,11 +24,13 @@ from gradviz.engine.passes import ones_like, present, recording_gradients, rever
 from gradviz.engine.record import as_value
 from gradviz.engine.tensor import Tensor, borrow, seed_node
 from gradviz.ops.op import Array
+from gradviz.ops.operands import shape_of
 from gradviz.tracing.model import GradState, Kind, Read, SourceLine, Step, TraceNode
 from gradviz.tracing.recording import Recording
 from gradviz.tracing.trace import Mode, Trace
 
 _ONE = np.float64(1)
+_NO_GRADIENT: tuple[None, GradState, None] = (None, "none", None)
 _NO_ARGS: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -37,8 +41,10 @@ def build_trace(
     order: int = 1,
     stored: bool = False,
     tangents: Mapping[str, Any] | None = None,
+    steps_up_to: float = math.inf,
 ) -> Trace:
-    """`stored` shows each `.grad` as it stands, in place of a fresh pass."""
+    """`stored` shows each `.grad` as it stands, in place of a fresh pass. A graph of more than
+    `steps_up_to` nodes gets no steps, which is quicker."""
     with Modes(listeners=(), differentiating=False), np.errstate(all="ignore"):
         notes: list[str] = []
         of = _what_is_differentiated(recording)
@@ -48,7 +54,7 @@ def build_trace(
             recording = _differentiated(recording, wrt[0], derivative_name(of[0], of[1:]))
         if order > 1 and len(wrt) > 1:
             notes.append(f"The earlier derivatives are by {of[-1]}; put another first in wrt.")
-        run = _Run(recording, wrt)
+        run = _Run(recording, wrt, len(recording.nodes) <= steps_up_to)
         if mode == "forward":
             notes += run.forward(tangents)
         else:
@@ -125,17 +131,20 @@ def _local_derivative(node: Node, index: int) -> Any:
 class _Run:
     """Collects the steps and the gradients of one pass."""
 
-    def __init__(self, recording: Recording, wrt: list[Node]) -> None:
+    def __init__(self, recording: Recording, wrt: list[Node], keeps_steps: bool) -> None:
         self.recording = recording
         self.wrt = wrt
-        self.position = {node: k for k, node in enumerate(recording.nodes)}
+        self.observer = self._observe if keeps_steps else None
+        self.position = dict(zip(recording.nodes, count()))
         self.position.update((copy, self.position[n]) for copy, n in recording.first_of.items())
         self.steps: list[Step] = []
         self.grads: dict[Node, tuple[Any, GradState, str | None]] = {}
         self.tangents: dict[Node, Array] = {}
 
-    def _path(self, roots: Any) -> list[Node]:
-        return depending_on(self.wrt, ancestry(roots))
+    @cached_property
+    def _path(self) -> list[Node]:
+        """The nodes between the variables and the outputs."""
+        return depending_on(self.wrt, ancestry(self.recording.outputs))
 
     def _observe(self, node: Node, index: int, upstream: Array, share: Array, total: Array) -> None:
         local = _local_derivative(node, index)
@@ -144,9 +153,9 @@ class _Run:
         self.steps.append(step)
 
     def reverse(self, seeds: dict[Node, Array], state: GradState) -> list[str]:
-        path = self._path(seeds)
+        path = self._path
         kept = set(path)
-        found = backpropagate(seeds, path, kept, observe=self._observe)
+        found = backpropagate(seeds, path, kept, observe=self.observer)
         self.grads = {node: (_frozen(g), state, None) for node, g in found.items() if node in kept}
         for node in self.wrt:
             if node not in self.grads:
@@ -154,7 +163,7 @@ class _Run:
         return _say_if_summed(self.recording) + self._say_if_stale(path)
 
     def _say_if_stale(self, path: list[Node]) -> list[str]:
-        parents = (parent for node in path for parent in node.parents)
+        parents = [parent for node in path for parent in node.parents if not parent.tracked]
         stale = next((n for n in (*self.recording.outputs, *parents) if n.stale), None)
         if stale is None:
             return []
@@ -164,9 +173,7 @@ class _Run:
     def stored(self) -> list[str]:
         outputs, notes = self.recording.outputs, []
         seeds = {root: root.seed for root in outputs if root.seed is not None and root.tracked}
-        if (
-            len(outputs) == 1 and seeds
-        ):  # backward() ran from here, so its dropped gradients can be had again
+        if len(outputs) == 1 and seeds:  # backward() ran, so what it dropped can be had again
             [(root, seed)] = seeds.items()
             self.reverse(seeds, "recomputed")
             name = self.recording.names[root]
@@ -175,7 +182,7 @@ class _Run:
             elif np.size(seed) != 1:
                 notes.append(f"{name} is an array, so gradients are of the sum of its entries.")
         summed = []
-        for node in self._path(outputs):
+        for node in self._path:
             tensor = owner(node)
             held = None if tensor is None else tensor._grad
             if isinstance(held, Tensor) and held.shape == node.value.shape:
@@ -221,7 +228,7 @@ class _Run:
                 notes.append(f"Every entry of {names[first]} has the tangent 1.")
             self.wrt = [first]
         path = depending_on(seeds, ancestry(self.recording.nodes))
-        self.tangents = push_forward(seeds, path, observe=self._observe)
+        self.tangents = push_forward(seeds, path, observe=self.observer)
         return notes
 
     def trace(self, mode: Mode, of: tuple[str, ...], notes: list[str]) -> Trace:
@@ -244,32 +251,36 @@ class _Run:
             return tuple(each.name for each in chain), ids
 
         nodes: list[TraceNode] = []
+        named, grads, tangents = recording.source_names, self.grads, self.tangents
         for node, name in recording.names.items():
-            is_named, op = node in recording.source_names, node.op
+            is_named, op, value, place = node in named, node.op, node.value, node.place
             kind: Kind = "operation"
             if op is None:
-                is_input = is_named or np.ndim(node.value) > 0
+                is_input = is_named or shape_of(value) != ()
                 kind = "parameter" if node.tracked else "input" if is_input else "constant"
-            tangent = self.tangents.get(node)
-            nodes.append(
-                TraceNode(
-                    len(nodes),
-                    name,
-                    is_named,
-                    kind,
-                    op.name if op else None,
-                    MappingProxyType(node.args) if node.args else _NO_ARGS,
-                    tuple([position[parent] for parent in node.parents]),
-                    _frozen(node.value),
-                    node.tracked,
-                    *self.grads.get(node, (None, "none", None)),
-                    None if tangent is None else _frozen(as_value(tangent)),
-                    line_of(node.site),
-                    *scopes_of(node.place.scope),
-                    node.place.order,
-                    op,
-                )
+            grad, grad_state, grad_name = grads.get(node, _NO_GRADIENT)
+            scope, ids = scopes_of(place.scope)
+            fields = (
+                len(nodes),
+                name,
+                is_named,
+                kind,
+                op.name if op else None,
+                MappingProxyType(node.args) if node.args else _NO_ARGS,
+                tuple(map(position.__getitem__, node.parents)),
+                _frozen(value),
+                node.tracked,
+                grad,
+                grad_state,
+                grad_name,
+                _frozen(as_value(tangents[node])) if node in tangents else None,
+                line_of(node.site),
+                scope,
+                ids,
+                place.order,
+                op,
             )
+            nodes.append(TraceNode._make(fields))
         return Trace(
             tuple(nodes),
             tuple(self.steps),

@@ -18,6 +18,8 @@ def source_names(nodes: list[Node], given: Mapping[Node, str]) -> dict[Node, str
     operands: dict[tuple[Site, int], list[str | None]] = {}
     for node in nodes:
         site = node.site
+        if site is None and node.name is None and node not in given:
+            continue
         if name := given.get(node) or node.label:
             names[node] = name
         elif site is not None:

@@ -1,5 +1,6 @@
 """What a view can do with its subject, whatever that was; and the subject that is a graph."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
@@ -59,6 +60,7 @@ class Subject(ABC):
         order: int = 1,
         grads: str = "fresh",
         tangents: Mapping[str, Any] | None = None,
+        steps_up_to: float = math.inf,
     ) -> Trace:
         if mode not in ("reverse", "forward"):
             raise ArgumentError(f'mode must be "reverse" or "forward", not {mode!r}.')
@@ -73,7 +75,7 @@ class Subject(ABC):
             )
         if tangents is not None and mode != "forward":
             raise ArgumentError('tangents= gives the direction for mode="forward". Add that.')
-        return build_trace(*self.record(), mode, order, grads == "stored", tangents)
+        return build_trace(*self.record(), mode, order, grads == "stored", tangents, steps_up_to)
 
     def _checked(self, values: Mapping[str, Any], known: Mapping[str, Any]) -> None:
         for name, value in values.items():
