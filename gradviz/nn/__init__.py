@@ -1,1 +1,49 @@
-"""Layers, losses, optimizers and training."""
+"""Layers, losses, optimizers and a Trainer, with PyTorch's names and formulas."""
+
+from gradviz.engine.leaves import Parameter
+from gradviz.nn.activations import GELU, LeakyReLU, ReLU, Sigmoid, Softmax, Softplus, Tanh
+from gradviz.nn.convolution import Conv2d, MaxPool2d
+from gradviz.nn.initialisers import glorot, he
+from gradviz.nn.layers import Dropout, Embedding, Flatten, Linear
+from gradviz.nn.losses import accuracy, binary_cross_entropy_with_logits, cross_entropy, mse_loss
+from gradviz.nn.module import Module
+from gradviz.nn.normalisation import BatchNorm, LayerNorm
+from gradviz.nn.optimizers import SGD, Adagrad, Adam, AdamW, RMSprop, clip_grad_norm_
+from gradviz.nn.recurrent import LSTM, RNN
+from gradviz.nn.sequential import MLP, Sequential
+
+__all__ = [
+    "GELU",
+    "LSTM",
+    "MLP",
+    "RNN",
+    "SGD",
+    "Adagrad",
+    "Adam",
+    "AdamW",
+    "BatchNorm",
+    "Conv2d",
+    "Dropout",
+    "Embedding",
+    "Flatten",
+    "LayerNorm",
+    "LeakyReLU",
+    "Linear",
+    "MaxPool2d",
+    "Module",
+    "Parameter",
+    "RMSprop",
+    "ReLU",
+    "Sequential",
+    "Sigmoid",
+    "Softmax",
+    "Softplus",
+    "Tanh",
+    "accuracy",
+    "binary_cross_entropy_with_logits",
+    "clip_grad_norm_",
+    "cross_entropy",
+    "glorot",
+    "he",
+    "mse_loss",
+]

@@ -1,0 +1,54 @@
+"""Check what layers and losses are given."""
+
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.errors import DataError, IndexingError, ShapeError
+from gradviz.engine.handle import value_of
+from gradviz.engine.tensor import Tensor
+from gradviz.nn.module import Module
+from gradviz.ops.op import Array
+from gradviz.ops.operands import as_array
+
+
+def as_tensor(x: Any) -> Tensor:
+    """`x` as a Tensor, so that what is done to it is recorded."""
+    x = as_array(x)
+    return x if isinstance(x, Tensor) else Tensor(x)
+
+
+def wrong_shape(layer: Module, x: Array, wanted: str, cure: str) -> ShapeError:
+    name = f" `{layer._path}`" if layer._path else ""
+    return ShapeError(
+        f"The layer{name} {layer._kind()}({layer.extra_repr()}) needs an input of shape {wanted}, "
+        f"but was given {x.shape}. {cure}"
+    )
+
+
+def first_outside(values: Array, low: float, high: float) -> Any:
+    """The first entry that is not in the range, or None."""
+    # On a Tensor this `if` is recorded, so a compiled plan repeats it on every call.
+    if ((values >= low) & (values <= high)).sum() == values.size:
+        return None
+    plain = np.ravel(value_of(values) if isinstance(values, Tensor) else values)
+    return plain[~((plain >= low) & (plain <= high))][0]
+
+
+def as_indices(values: Any, count: int, noun: str, of: str) -> Array:
+    """Whole numbers from 0 to `count - 1`. NumPy would read -1 as the last one; this refuses."""
+    values = as_array(values)
+    if values.dtype.kind == "f":
+        raise DataError(
+            f"Each {noun} must be an integer, but these are {values.dtype}. "
+            "Convert them with .astype(int)."
+        )
+    if values.dtype.kind == "b":
+        values = values.astype(np.intp)
+    bad = first_outside(values, 0, count - 1)
+    if bad is not None:
+        raise IndexingError(
+            f"The {noun} {bad} is out of range: there are {count} {of}, numbered 0 to "
+            f"{count - 1}. Count from 0, or make the layer larger."
+        )
+    return values
