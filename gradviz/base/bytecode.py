@@ -19,6 +19,7 @@ _STORES = {"STORE_NAME", "STORE_FAST", "STORE_GLOBAL", "STORE_DEREF"}
 _NAME_LOADS = ("LOAD_NAME", "LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF")
 _OTHER_LOADS = {"LOAD_CONST", "LOAD_SMALL_INT", "LOAD_CLOSURE", "PUSH_NULL"}
 _BINARY = {"BINARY_OP", "BINARY_SUBSCR", "COMPARE_OP"}
+_EXITS = ("RETURN_", "RAISE_", "RERAISE", "JUMP_BACKWARD")
 _HORIZON = 400  # instructions followed before giving up
 
 
@@ -52,7 +53,10 @@ class Program:
         `turn` = (k, n) says that it is the kth of n values made there, which is
         what names them in `a, b = [f(v) for v in vs]`.
         """
-        if self.instructions[index].opname == "UNPACK_SEQUENCE":
+        name = self.instructions[index].opname
+        if name.startswith(("STORE_", "DELETE_", *_EXITS)):  # a statement has no result
+            return Fate()
+        if name == "UNPACK_SEQUENCE":
             index, path = index - 1, path or (ANY,)
         return self._follow(index + 1, [_Followed(path)], turn)
 
@@ -107,6 +111,8 @@ class Program:
                 return used if None in stack[-2:] else _named(stack[-2], (stack[-1], *path))
             elif name == "RETURN_VALUE" and depth == 0:
                 return Fate(returned=path)
+            elif name.startswith(_EXITS):
+                return Fate()
             elif name == "SWAP" and count <= len(stack):
                 stack[-1], stack[-count] = stack[-count], stack[-1]
             elif name == "COPY" and count <= len(stack):
@@ -116,8 +122,11 @@ class Program:
             elif name == "BUILD_CONST_KEY_MAP" and 0 < depth <= count:
                 key = self.instructions[index - 2].argval[count - depth]
                 stack[-count - 1 :] = [_Followed((repr(key), *path))]
-            elif name == "BUILD_MAP" and depth < 2 * count and stack[where - 1]:
-                stack[-2 * count :] = [_Followed((stack[where - 1], *path))]
+            elif name == "BUILD_MAP" and depth < 2 * count:
+                key = None if depth % 2 else self._constant_used(index - 1, depth + 1)
+                if key is None:
+                    return used
+                stack[-2 * count :] = [_Followed((key, *path))]
             elif name == "UNPACK_SEQUENCE" and depth == 0:
                 position = turn[0] if path[:1] == (ANY,) and turn[1] == count else None
                 position = path[0] if path and isinstance(path[0], int) else position
@@ -143,6 +152,15 @@ class Program:
                     return used
                 stack[where + 1 :] = [None] * (depth + effect)
         return Fate()
+
+    def _constant_used(self, index: int, depth: int) -> str | None:
+        """The constant that lies `depth` down the stack when instruction `index` uses it."""
+        for step in reversed(self.instructions[max(index - _HORIZON, 0) : index]):
+            if depth <= 0 or "JUMP" in step.opname:
+                is_constant = depth == 0 and step.opname in ("LOAD_CONST", "LOAD_SMALL_INT")
+                return repr(step.argval) if is_constant else None
+            depth -= dis.stack_effect(step.opcode, step.arg)
+        return None
 
     def _after_loop(self, index: int) -> int:
         """Where the finished list of a comprehension is on top of the stack, or -1."""

@@ -1,6 +1,8 @@
 """Names come from the source."""
 
+import argparse
 import gc
+import inspect
 import subprocess
 import sys
 import weakref
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 
 import gradviz as gv
+from gradviz.base.bytecode import Program
 
 
 def names(*subject, **options):
@@ -59,10 +62,11 @@ def test_attributes_and_entries():
         def __init__(self):
             self.weight = gv.param(1.0)
 
-    params = {"W": gv.param(1.0), "V": gv.param(1.0)}
+    params = {"W": gv.param(np.ones(2) * 2), "V": gv.param(1.0)}
+    single = {0: gv.param(1.0)}
     params["b"] = gv.param(2.0)
     found = (Model().weight.name, params["W"].name, params["b"].name)
-    assert found == ("weight", "params['W']", "params['b']")
+    assert found == ("weight", "params['W']", "params['b']") and single[0].name == "single[0]"
 
 
 def test_a_value_is_not_named_after_what_was_made_from_it():
@@ -125,3 +129,15 @@ def test_names_need_no_source_file(how):
     command = [sys.executable, "-c", code] if how == "-c" else [sys.executable]
     done = subprocess.run(command, input=code, capture_output=True, text=True, check=True)
     assert done.stdout == "x(2) y(4)\n"
+
+
+def test_any_instruction_of_real_code_can_be_followed():
+    found = set()
+    for _, method in inspect.getmembers(argparse.HelpFormatter, inspect.isfunction):
+        program = Program(method.__code__)
+        names = {program.fate(k).name for k in range(len(program.instructions))} - {None}
+        code = method.__code__
+        known = {*code.co_varnames, *code.co_names, *code.co_cellvars}
+        assert {name.partition("[")[0] for name in names} <= known
+        found |= names
+    assert len(found) > 20
