@@ -6,7 +6,7 @@ Colours are names from the theme. SVG, PNG and PDF are all painted from these sa
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gradviz.views.metrics import text_width
 
@@ -85,6 +85,20 @@ def xml(text: str) -> str:
 
 def polygon(*points: Point) -> list[Segment]:
     return [(point,) for point in points]
+
+
+def band(width: float, height: float, top: float, bottom: float, **paint: Any) -> Path:
+    """A rectangle whose top and bottom corners have different radii."""
+    corners = [(0, 0, top, 0, 1), (width, 0, top, -1, 0)]
+    corners += [(width, height, bottom, 0, -1), (0, height, bottom, 1, 0)]
+    run: list[Segment] = []
+    for x, y, r, dx, dy in corners:  # (dx, dy) points back along the side that leads here
+        run.append(((x + r * dx, y + r * dy),))
+        if r:
+            near = 0.45 * r
+            bend = (x + near * dx, y + near * dy), (x + near * dy, y - near * dx)
+            run.append((*bend, (x + r * dy, y - r * dx)))
+    return Path([run], **paint)
 
 
 def paint_css(selector: str, colours: Iterable[str]) -> str:

@@ -27,6 +27,7 @@ _COLOURS = {  # name: (light, dark)
     "grad": ("#b04a00", "#ffab5e"),
     "grad-soft": ("#fff1e2", "#37291c"),
     "grad-muted": ("#8c6648", "#c4a283"),
+    "shade": ("#f59a3c", "#96500f"),  # behind the largest gradients
     "negative": ("#3d4654", "#c3cad4"),  # in heat maps
     "parameter": ("#1d7a5c", "#5cc9a3"),
     "parameter-soft": ("#d9f1e7", "#1b4035"),
@@ -70,4 +71,12 @@ def css(selector: str) -> str:
         f"@media (prefers-color-scheme:dark){{{selector}{{{dark}}}}}"
         f"{on(_LIGHT_PAGE, '.gv-light')}{{{light}}}"
         f"{on(_DARK_PAGE, '.gv-dark')}{{{dark}}}"
+    )
+
+
+def scheme_css(selector: str) -> str:
+    """Rules that pass the page's theme on to the SVG images of `selector`."""
+    return (
+        f":where({_LIGHT_PAGE}) {selector}{{color-scheme:light}}"
+        f":where({_DARK_PAGE}) {selector}{{color-scheme:dark}}"
     )

@@ -1,0 +1,85 @@
+"""Give each box a place: a column by its depth in the graph, and a height from Graphviz.
+
+Graphviz sees only blank rectangles, so its fonts play no part. Everything here speaks of a
+picture that runs left to right; for one that runs down, x and y trade places.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from graphlib import TopologicalSorter
+from itertools import pairwise
+from os.path import commonprefix
+from typing import NamedTuple
+
+from gradviz.views.layout_process import run_dot
+from gradviz.views.scene import Scene
+
+FRAME_MARGIN = 17
+_POINTS = 72
+
+
+class Grid(NamedTuple):
+    """`heights[box, column]` is the middle of the box in its own column, and in later columns the
+    lane in which its edges run."""
+
+    columns: list[int]
+    heights: dict[tuple[int, int], float]
+
+
+def ranks(count: int, pairs: Iterable[tuple[int, int]]) -> list[int]:
+    """The column of each box: after all its sources, and near its users if that shortens edges."""
+    sources: list[set[int]] = [set() for _ in range(count)]
+    users: list[set[int]] = [set() for _ in range(count)]
+    for source, target in pairs:
+        sources[target].add(source)
+        users[source].add(target)
+    order = list(TopologicalSorter(dict(enumerate(sources))).static_order())
+    rank = [0] * count
+    for box in order:
+        rank[box] = max((rank[source] + 1 for source in sources[box]), default=0)
+    for box in reversed(order):
+        # The edges from one box share a lane, so a source with a later user costs nothing.
+        costly = [s for s in sources[box] if sources[s] or len(users[s]) > 1]
+        costly = [s for s in costly if all(rank[u] <= rank[box] for u in users[s] - {box})]
+        if users[box] and len(costly) < 2 and (len(users[box]) > 1 or not _is_hub(costly, users)):
+            rank[box] = min(rank[user] for user in users[box]) - 1
+    return rank
+
+
+def _is_hub(sources: list[int], users: list[set[int]]) -> bool:
+    """The branches of a fork look best side by side."""
+    return any(len(users[source]) > 1 for source in sources)
+
+
+def arrange(scene: Scene, extents: Sequence[float], timeout: float) -> Grid:
+    """`extents` is the room that each box needs across the flow."""
+    boxes = scene.boxes
+    columns = ranks(len(boxes), [(edge.source, edge.target) for edge in scene.edges])
+    frames = {(k, column): boxes[k].frames for k, column in enumerate(columns)}
+    weights: dict[tuple[tuple[int, int], tuple[int, int]], int] = {}
+    for source, target, *_ in scene.edges:
+        lane = [(source, column) for column in range(columns[source], columns[target])]
+        shared = tuple(commonprefix([boxes[source].frames, boxes[target].frames]))
+        for spot in lane[1:]:
+            frames[spot] = tuple(commonprefix([frames.get(spot, shared), shared]))
+        is_computed = boxes[source].kind in ("operation", "fold")
+        for k, (a, b) in enumerate(pairwise([*lane, (target, columns[target])])):
+            is_straight = 0 < k < len(lane) - 1
+            weights[a, b] = 12 if is_straight else 3 if is_computed and len(lane) == 1 else 1
+    names = {spot: f"n{k}" for k, spot in enumerate(frames)}
+    members: dict[tuple[int, ...], list[str]] = defaultdict(list)
+    for (box, column), path in frames.items():
+        extent = extents[box] if column == columns[box] else 1
+        members[path].append(f"{names[box, column]}[width={extent / _POINTS:.3f}]")
+    lines = ["digraph{newrank=true;splines=false;nodesep=0.2"]
+    if len(names) > 400:  # settle for less polish
+        lines.append("nslimit=2;mclimit=0.3")
+    lines.append('node[shape=box,fixedsize=true,label="",height=0.3]')
+    for path, statements in members.items():
+        opening = "".join(f"subgraph cluster{k}{{margin={FRAME_MARGIN};" for k in path)
+        lines.append(opening + ";".join(statements) + "}" * len(path))
+    lines += [f"{names[a]}->{names[b]}[weight={weight}]" for (a, b), weight in weights.items()]
+    plain = run_dot("\n".join([*lines, "}"]), timeout)
+    rows = (line.split() for line in plain.splitlines() if line.startswith("node "))
+    found = {row[1]: float(row[2]) * _POINTS for row in rows}
+    return Grid(columns, {spot: found[name] for spot, name in names.items()})

@@ -1,0 +1,84 @@
+"""What a diagram shows: its boxes, edges and frames, before any of them has a place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from gradviz.tracing.model import GradState, Kind, TraceNode
+from gradviz.tracing.trace import Trace
+
+
+class Box(NamedTuple):
+    kind: Kind | Literal["fold"]
+    name: str
+    node: int  # the trace node whose numbers it shows; of a bundle, the last
+    members: Sequence[int]  # more than one in a fold, or in a bundle of leaves
+    label: str = ""  # the operation, such as `× 2`, or the title of a fold
+    operands: str = ""  # `= a − b`, where their order matters
+    notes: tuple[str, ...] = ()
+    alarm: str = ""  # says that NaN or infinity is folded away in it
+    frames: tuple[int, ...] = ()  # outermost first
+    is_output: bool = False
+
+    @property
+    def is_bundle(self) -> bool:
+        return self.kind != "fold" and len(self.members) > 1
+
+
+class Edge(NamedTuple):
+    source: int
+    target: int
+    node: int  # with `operand`, the step of the Trace that it shows; the last, if several
+    operand: int
+    flows: bool  # does a gradient pass along it?
+
+
+class Frame(NamedTuple):
+    kind: str  # "order", "scope" or "turn"
+    title: str
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Boxes, edges and frames are known by their positions. Operations come in execution order."""
+
+    boxes: list[Box]
+    edges: list[Edge]
+    frames: list[Frame]
+    folded: str  # a statement of what was folded, or ""
+    owners: np.ndarray[Any, Any]  # the box of each trace node, or -1
+    links: np.ndarray[Any, Any]  # rows of (node, operand, edge), sorted by node
+
+    def box_of(self, node: int) -> int | None:
+        """The box that shows or holds a trace node. Its own numbers are those of `Box.node`."""
+        return None if self.owners[node] < 0 else int(self.owners[node])
+
+    def edge_of(self, node: int, operand: int) -> int | None:
+        """The edge that shows a step. None if the step is hidden or lies inside a box."""
+        first, end = np.searchsorted(self.links[:, 0], [node, node + 1])
+        return next((e for _, k, e in self.links[first:end].tolist() if k == operand), None)
+
+
+def value_of(box: Box, trace: Trace) -> Any:
+    """A bundle's value is all the entries of its members, in one vector."""
+    if not box.is_bundle:
+        return trace.nodes[box.node].value
+    return np.concatenate([trace.nodes[k].value for k in box.members], axis=None)
+
+
+def derivative(node: TraceNode, trace: Trace) -> tuple[Any, GradState]:
+    """The gradient, or in forward mode the tangent, and its state."""
+    if trace.mode == "forward":
+        return node.tangent, "none" if node.tangent is None else "known"
+    return node.grad, node.grad_state
+
+
+def gradient_of(box: Box, trace: Trace) -> tuple[Any, GradState]:
+    if not box.is_bundle:
+        return derivative(trace.nodes[box.node], trace)
+    found = [derivative(trace.nodes[k], trace) for k in box.members]
+    if any(gradient is None for gradient, _ in found):
+        return None, "pending" if any(state != "none" for _, state in found) else "none"
+    return np.concatenate([gradient for gradient, _ in found], axis=None), found[0][1]
