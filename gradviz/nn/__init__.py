@@ -2,7 +2,10 @@
 
 from gradviz.engine.leaves import Parameter
 from gradviz.nn.activations import GELU, LeakyReLU, ReLU, Sigmoid, Softmax, Softplus, Tanh
+from gradviz.nn.boundary import plot_decision_boundary
 from gradviz.nn.convolution import Conv2d, MaxPool2d
+from gradviz.nn.datasets import moons, noisy_sine, spiral
+from gradviz.nn.history import History
 from gradviz.nn.initialisers import glorot, he
 from gradviz.nn.layers import Dropout, Embedding, Flatten, Linear
 from gradviz.nn.losses import accuracy, binary_cross_entropy_with_logits, cross_entropy, mse_loss
@@ -11,6 +14,7 @@ from gradviz.nn.normalisation import BatchNorm, LayerNorm
 from gradviz.nn.optimizers import SGD, Adagrad, Adam, AdamW, RMSprop, clip_grad_norm_
 from gradviz.nn.recurrent import LSTM, RNN
 from gradviz.nn.sequential import MLP, Sequential
+from gradviz.nn.trainer import Trainer
 
 __all__ = [
     "GELU",
@@ -26,6 +30,7 @@ __all__ = [
     "Dropout",
     "Embedding",
     "Flatten",
+    "History",
     "LayerNorm",
     "LeakyReLU",
     "Linear",
@@ -39,11 +44,16 @@ __all__ = [
     "Softmax",
     "Softplus",
     "Tanh",
+    "Trainer",
     "accuracy",
     "binary_cross_entropy_with_logits",
     "clip_grad_norm_",
     "cross_entropy",
     "glorot",
     "he",
+    "moons",
     "mse_loss",
+    "noisy_sine",
+    "plot_decision_boundary",
+    "spiral",
 ]

@@ -1,0 +1,77 @@
+"""A progress bar that leaves one line behind, in a terminal, a log or a saved notebook."""
+
+import sys
+import time
+from html import escape
+from typing import Any
+
+_SECONDS_BETWEEN_DRAWS = 0.2
+_LAYOUT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+
+
+def _in_kernel() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+class Progress:
+    """Counts batches. In a notebook it is one ordinary output, updated in place: a widget would be
+    dead when the file is reopened, and text on stderr is shown in a red box."""
+
+    def __init__(self, total: int) -> None:
+        from tqdm import tqdm
+
+        self._tqdm, self._total = tqdm, total
+        self._done, self._label, self._figures = 0, "", ""
+        self._start, self._drawn = time.monotonic(), -float("inf")
+        self._in_kernel, self._output = _in_kernel(), None
+        self._bar: Any = None
+        if not self._in_kernel and sys.stdout is not None and sys.stdout.isatty():
+            self._bar = tqdm(total=total, file=sys.stdout, bar_format=_LAYOUT, dynamic_ncols=True)
+
+    def show(self, done: int, label: str, figures: str) -> None:
+        self._done, self._label, self._figures = done, label, figures
+        if time.monotonic() - self._drawn >= _SECONDS_BETWEEN_DRAWS:
+            self._draw()
+
+    def close(self) -> None:
+        self._draw()
+        if self._bar is not None:
+            self._bar.close()
+        elif not self._in_kernel:  # a log gets the last state alone
+            print(self._text())
+
+    def _draw(self) -> None:
+        self._drawn = time.monotonic()
+        if self._bar is not None:
+            self._bar.n, self._bar.desc = self._done, self._label
+            self._bar.set_postfix_str(self._figures)
+        elif self._in_kernel:
+            self._publish({"text/plain": self._text(), "text/html": self._html()})
+
+    def _publish(self, bundle: dict[str, str]) -> None:
+        display = sys.modules["IPython.display"].display
+        if self._output is None:
+            self._output = display(bundle, raw=True, display_id=True)
+        else:
+            self._output.update(bundle, raw=True)
+
+    def _meter(self, layout: str) -> str:
+        elapsed = time.monotonic() - self._start
+        meter = self._tqdm.format_meter
+        options = {"prefix": self._label, "postfix": self._figures, "bar_format": layout}
+        return str(meter(self._done, self._total, elapsed, ascii=True, **options))
+
+    def _text(self) -> str:
+        return self._meter(_LAYOUT)
+
+    def _html(self) -> str:
+        times = "{elapsed}" if self._done == self._total else "{elapsed}, {remaining} left"
+        return (
+            '<div style="font-variant-numeric:tabular-nums">'
+            '<span style="display:inline-block;width:12em;height:.6em;margin-right:.8em;'
+            'border-radius:.3em;overflow:hidden;background:#8884">'
+            '<span style="display:block;height:100%;background:#2f7ed8;'
+            f'width:{self._done / self._total:.1%}"></span></span>'
+            f"{escape(self._label)} · {escape(self._figures)} · {escape(self._meter(times))}</div>"
+        )
