@@ -11,7 +11,7 @@ from gradviz.base.sites import capture
 from gradviz.engine.aliases import outdate_views, refuse_write_through
 from gradviz.engine.handle import Handle, value_of
 from gradviz.engine.node import NO_ARGS, describe
-from gradviz.ops import arithmetic, indexing, logic, products
+from gradviz.ops import arithmetic, indexing, logic, piecewise, products
 from gradviz.ops.identity import astype_op
 from gradviz.ops.op import Op
 from gradviz.ops.operands import as_operand
@@ -53,6 +53,8 @@ class Assignment(Handle):
     __isub__ = _in_place(arithmetic.sub)
     __imul__ = _in_place(arithmetic.mul)
     __itruediv__ = _in_place(arithmetic.div)
+    __ifloordiv__ = _in_place(piecewise.floor_divide)
+    __imod__ = _in_place(piecewise.mod)
     __ipow__ = _in_place(arithmetic.pow)
     __imatmul__ = _in_place(products.matmul)
     __iand__ = _in_place(logic.bitwise_and)

@@ -9,7 +9,7 @@ from gradviz.base.errors import DataError
 from gradviz.base.sites import capture
 from gradviz.engine.handle import Handle
 from gradviz.engine.node import NO_ARGS, describe
-from gradviz.ops import arithmetic, identity, indexing, logic, products
+from gradviz.ops import arithmetic, identity, indexing, logic, piecewise, products
 from gradviz.ops.op import Op
 
 
@@ -52,6 +52,10 @@ class Operators(Handle):
     __truediv__, __rtruediv__ = _binary(arithmetic.div), _reflected(arithmetic.div)
     __pow__, __rpow__ = _binary(arithmetic.pow), _reflected(arithmetic.pow)
     __matmul__, __rmatmul__ = _binary(products.matmul), _reflected(products.matmul)
+    __mod__, __rmod__ = _binary(piecewise.mod), _reflected(piecewise.mod)
+    __floordiv__ = _binary(piecewise.floor_divide)
+    __rfloordiv__ = _reflected(piecewise.floor_divide)
+    __abs__ = _unary(piecewise.abs)
     __neg__, __pos__ = _unary(arithmetic.neg), _unary(identity.copy_op)
 
     __lt__, __le__ = _binary(logic.less), _binary(logic.less_equal)
@@ -62,6 +66,21 @@ class Operators(Handle):
     __or__, __ror__ = _binary(logic.bitwise_or), _reflected(logic.bitwise_or)
     __xor__, __rxor__ = _binary(logic.bitwise_xor), _reflected(logic.bitwise_xor)
     __invert__ = _unary(logic.invert)
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return piecewise.floor_divide(self, other), piecewise.mod(self, other)
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return piecewise.floor_divide(other, self), piecewise.mod(other, self)
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return piecewise.round(self, ndigits or 0)
+
+    def __floor__(self) -> int:  # math.floor loses no gradient, since there is none
+        return int(piecewise.floor(self))
+
+    def __ceil__(self) -> int:
+        return int(piecewise.ceil(self))
 
     def __getitem__(self, index: Any) -> Any:
         key, arrays = indexing.split_index(index)

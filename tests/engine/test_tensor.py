@@ -1,6 +1,7 @@
 """Making Tensors, their attributes, their operators and how they print."""
 
 import copy
+import math
 import operator
 import pickle
 
@@ -97,6 +98,7 @@ def test_builtins_that_work_on_numbers():
     x = gv.param(-2.56)
     assert (abs(x).item(), round(x, 1).item(), round(x).item()) == (2.56, -2.6, -3)
     assert [part.item() for part in divmod(x, 2)] == list(divmod(-2.56, 2))
+    assert (math.floor(x), math.ceil(x)) == (-3, -2)
     assert gv.grad(abs(x) + x % 2, x).item() == 0
 
 
