@@ -87,6 +87,9 @@ class Trace:
             return derivative_name(
                 name, [self.nodes[self.wrt[0]].name if len(self.wrt) == 1 else "t"]
             )
+        if len(self.of) > 1 and node.op is not None and not node.grad_name:
+            # Not d²y/dxdv: it is dy/dx that depends on v, and y need not.
+            return derivative_name(f"({derivative_name(self.of[0], self.of[1:])})", [name])
         return node.grad_name or derivative_name(self.of[0], [*self.of[1:], name])
 
     def to_json(self) -> str:

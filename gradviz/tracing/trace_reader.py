@@ -177,32 +177,32 @@ def _node(record: Record, earlier: list[TraceNode]) -> TraceNode:
 
 def _check_call(op: Op, inputs: list[Any], args: Record, shape: tuple[int, ...]) -> None:
     """Views run this operation and its rules again, so it must work and make the stated shape."""
-    if op.role == "random":
-        return
+    is_ufunc = isinstance(op.forward, np.ufunc)
     for key, argument in args.items():
-        # Only NumPy's own functions take `out=` and the like, and a rule never does.
-        if key not in _arguments_of(op):
+        if key == "out" or is_ufunc:
             raise ValueError(f"{op.name} has no argument {key!r:.40}")
-        if key in ("shape", "reps") and math.prod(n or 1 for n in argument) > MOST_ENTRIES:
-            raise ValueError(f'"{key}" is larger than the limit of {MOST_ENTRIES:,} entries')
+        if key in ("shape", "axes", "key") and not isinstance(argument, tuple):
+            raise ValueError(f'"{key}" is not a list')
+        if key == "shape" and math.prod(size or 1 for size in argument) > MOST_ENTRIES:
+            raise ValueError(f'"shape" is larger than the limit of {MOST_ENTRIES:,} entries')
     if isinstance(op.forward, np.ufunc) and len(inputs) != op.forward.nin:
         raise ValueError(f"{op.name} takes {op.forward.nin} input(s), not {len(inputs)}")
+    if op.role == "random":
+        return
+    if signature := _rule_signature(op):
+        signature.bind("g", "out", *inputs, **args)
     made = np.broadcast_shapes(*map(np.shape, inputs)) if op.kind == "elementwise" else shape
     if made == shape:
-        # As arrays, since Python's own 9 ** 999999999 would not end.
-        made = np.shape(
-            op.forward(*[np.asarray(x * 1.0 if type(x) is int else x) for x in inputs], **args)
-        )
+        # As NumPy's numbers, since Python's own 9 ** 999999999 would not end.
+        operands = [np.float64(x) if op.name == "pow" and is_literal(x) else x for x in inputs]
+        made = np.shape(op.forward(*operands, **args))
     if made != shape:
         raise ValueError(f"{op.name} of these parents has the shape {made}, not {shape}")
 
 
 @cache
-def _arguments_of(op: Op) -> frozenset[str]:
-    described = next((f for f in (op.joint_rule, *op.rules) if f is not None), op.forward)
-    if isinstance(described, np.ufunc):
-        return frozenset()
-    return frozenset(inspect.signature(described).parameters) - {"out", "g"}
+def _rule_signature(op: Op) -> inspect.Signature | None:
+    return next((inspect.signature(rule) for rule in (op.joint_rule, *op.rules) if rule), None)
 
 
 def _step(record: Record, nodes: list[TraceNode], mode: str) -> Step:

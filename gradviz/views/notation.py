@@ -7,17 +7,20 @@ it records is the formula.
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gradviz.base.context import Listener, Mode
+from gradviz.base.text import derivative_name
 from gradviz.engine.backward import backpropagate
 from gradviz.engine.forward import push_forward
 from gradviz.engine.graph import ancestry
 from gradviz.engine.node import Node
 from gradviz.engine.tensor import as_node, borrow
+from gradviz.ops.arithmetic import mul, neg
 from gradviz.ops.op import REGISTRY, Op, is_literal
+from gradviz.ops.products import matmul
 from gradviz.tracing.model import Step, TraceNode
 from gradviz.tracing.trace import Trace
 from gradviz.views.terms import Call, Term, Written, name, number, partial, write
@@ -27,6 +30,11 @@ _TRANSPOSE = Op("T", np.transpose, text="{0}.T", latex=r"{{{0}}}^{{\top}}")
 _MATRIX_TRANSPOSE = replace(_TRANSPOSE, text="{0}.mT")
 _DEFAULTS = {"keepdims": False, "ddof": 0}
 _LONGEST_RULE = 60  # operations; a longer rule says more by its name
+
+
+class _Recorded(NamedTuple):
+    root: Node
+    terms: dict[Node, Term]
 
 
 class Notation:
@@ -57,9 +65,11 @@ class Notation:
     def in_full(self, of: str) -> Written:
         """What `dx` is short for, such as `∂f/∂x`, given the name `x`."""
         trace = self._trace
-        if trace.mode == "reverse":
+        if trace.mode == "forward":
+            return partial(of, [trace.nodes[trace.wrt[0]].name if len(trace.wrt) == 1 else "t"])
+        if len(trace.of) == 1 or (of in trace and trace[of].op is None):
             return partial(trace.of[0], [*trace.of[1:], of])
-        return partial(of, [trace.nodes[trace.wrt[0]].name if len(trace.wrt) == 1 else "t"])
+        return partial(derivative_name(trace.of[0], trace.of[1:]), [of])
 
     def expression(self, node: TraceNode) -> Written:
         """What `node` was computed as, such as `x1 * x2`. A leaf is itself."""
@@ -72,19 +82,25 @@ class Notation:
     def rule(self, step: Step) -> Written:
         """The step's contribution, such as `dv4 * cos(x2)` or `X.T @ dY`."""
         upstream = self.derivative(self._source(step))
-        term = self._recorded(step, upstream)
-        if term is not None:
-            return write(term)
+        if recorded := self._recorded(step, upstream):
+            return write(recorded.terms[recorded.root])
         slope = self._partial(step)
         if np.ndim(step.upstream) == np.ndim(step.contribution) == 0:
-            return write(Call("mul", REGISTRY["mul"], (upstream, slope)))
+            return write(Call("mul", mul, (upstream, slope)))
         product = "jvp" if self._trace.mode == "forward" else "vjp"
         return write(Call(product, None, (slope, upstream)))
 
     def local(self, step: Step) -> Written:
         """The local derivative, such as `cos(x2)`, of a step that has a `.local`."""
-        term = self._recorded(step, _ONE, is_local=True)
-        return self._partial(step) if term is None else write(term)
+        recorded = self._recorded(step, _ONE, is_local=True)
+        return write(recorded.terms[recorded.root]) if recorded else self._partial(step)
+
+    def factors(self, step: Step) -> tuple[str, list[tuple[Written, Any]]] | None:
+        """If the rule is a product: its sign, and each factor with its value."""
+        recorded = self._recorded(step, self.derivative(self._source(step)))
+        if not recorded or (op := recorded.root.op) is None or op not in (mul, matmul):
+            return None
+        return op.symbol, [(write(recorded.terms[p]), p.value) for p in recorded.root.parents]
 
     def _source(self, step: Step) -> TraceNode:
         return self._trace.nodes[step.parent if self._trace.mode == "forward" else step.node]
@@ -93,7 +109,7 @@ class Notation:
         """For a rule that cannot be recorded, or that stayed behind when the Trace was saved."""
         return partial(self._trace.nodes[step.node].name, [self._trace.nodes[step.parent].name])
 
-    def _recorded(self, step: Step, upstream: Written, is_local: bool = False) -> Term | None:
+    def _recorded(self, step: Step, upstream: Written, is_local: bool = False) -> _Recorded | None:
         """Run the engine over this one edge, on a graph of its own, and read what it recorded."""
         node = self._trace.nodes[step.node]
         if node.operation is None:
@@ -125,7 +141,7 @@ def _leaf(value: Any) -> Node:
     return Node(value, tracked=not is_literal(value) and value.dtype.kind == "f")
 
 
-def _read(root: Node, terms: dict[Node, Term], floor: int) -> Term | None:
+def _read(root: Node, terms: dict[Node, Term], floor: int) -> _Recorded | None:
     sizes: dict[Node, int] = {}
     for node in ancestry([root], tracked_only=False, floor=floor):
         if node in terms:
@@ -137,7 +153,7 @@ def _read(root: Node, terms: dict[Node, Term], floor: int) -> Term | None:
         inputs = [terms[parent] for parent in node.parents]
         terms[node] = _tidied(op, inputs, node)
         sizes[node] = 1 + sum(sizes.get(parent, 0) for parent in node.parents)
-    return terms[root] if sizes.get(root, 0) <= _LONGEST_RULE else None
+    return _Recorded(root, terms) if sizes.get(root, 0) <= _LONGEST_RULE else None
 
 
 def _tidied(op: Op, inputs: list[Term], node: Node) -> Term:
@@ -157,8 +173,8 @@ def _tidied(op: Op, inputs: list[Term], node: Node) -> Term:
         for factor, other in (inputs, inputs[::-1]):
             if factor == _ONE:
                 return other
-            if factor == Call("neg", REGISTRY["neg"], (_ONE,)):
-                return Call("neg", REGISTRY["neg"], (other,))
+            if factor == Call("neg", neg, (_ONE,)):
+                return Call("neg", neg, (other,))
     return applied(op.name, op, inputs, node.args, node.parents)
 
 

@@ -28,7 +28,7 @@ def suffix_of(path: str | os.PathLike[str], known: Collection[str], what: str) -
     return suffix
 
 
-def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> Path:
     """Text is written as UTF-8. Missing folders are made."""
     file = as_path(path)
     try:
@@ -36,14 +36,15 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
         file.write_bytes(content.encode() if isinstance(content, str) else content)
     except OSError as error:
         raise SaveError(f"Cannot write {file}: {error.strerror}. Choose another place.") from None
+    return file
 
 
-def page(title: str, body: str) -> str:
-    """A whole HTML document, light or dark as the reader's system is."""
+def page(title: str, body: str, look: theme.Theme = "auto") -> str:
+    """A whole HTML document, by default light or dark as the reader's system is."""
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width,initial-scale=1">'
         f'<link rel="icon" href="data:,"><title>{xml(title)}</title><style>{theme.css("body")}'
         "body{margin:16px;background:var(--gv-page);color:var(--gv-ink)}</style></head>"
-        f"<body>{body}</body></html>\n"
+        f'<body class="gv-{look}">{body}</body></html>\n'
     )

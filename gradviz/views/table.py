@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from gradviz.base.errors import ArgumentError
@@ -44,15 +45,15 @@ class Table:
         """A `tabular` environment, which needs amsmath."""
         return as_latex(self._contents)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a .txt, .html, .md or .tex file."""
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write a .txt, .html, .md or .tex file, and return its path."""
         forms = {
             ".txt": lambda: self.text + "\n",
             ".html": lambda: page("Evaluation trace", self.html),
             ".md": lambda: self.markdown,
             ".tex": lambda: self.latex,
         }
-        write_file(path, forms[suffix_of(path, forms, "A table")]())
+        return write_file(path, forms[suffix_of(path, forms, "A table")]())
 
     def __repr__(self) -> str:
         return self.text
@@ -80,10 +81,10 @@ def table(
 
     >>> gv.table("x * y + sin(x)", at={"x": 2, "y": 5})
     Values (read down)    | Gradients (read up)
-    ----------------------+---------------------------------------------
+    ----------------------+-----------------------------------------
     x            = 2      | dx  = ∂f/∂x        = 4.584
     y            = 5      | dy  = ∂f/∂y        = 2
-    ----------------------+---------------------------------------------
+    ----------------------+-----------------------------------------
     v1 = x * y   = 10     | dy  = dv1 * x      = 2
                           | dx  = dx + dv1 * y = -0.4161 + 5 = 4.584
     v2 = sin(x)  = 0.9093 | dx  = dv2 * cos(x) = -0.4161

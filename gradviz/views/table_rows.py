@@ -62,10 +62,10 @@ def contents(trace: Trace, digits: int, most: int | None) -> Contents:
         else:
             rows += lister.rows(node, is_ruled=node is first_operation and bool(rows))
     second = "Tangents (read down)" if trace.mode == "forward" else "Gradients (read up)"
-    return Contents(("Values (read down)", second), rows, [legend(trace), *trace.notes])
+    return Contents(("Values (read down)", second), rows, [_legend(trace), *trace.notes])
 
 
-def legend(trace: Trace) -> str:
+def _legend(trace: Trace) -> str:
     """What `dv` is short for."""
     v = next((v for v in "vuqr" if v not in trace and v not in trace.of), "value")
     return f"d{v} is short for {Notation(trace).in_full(v).text}."

@@ -19,7 +19,12 @@ from gradviz.views import heat
 # How tightly Python binds each operator. A part that binds less than its place needs is bracketed.
 _COMPARE, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = 1, 5, 6, 7, 8, 9
 _BINDING: dict[type, int] = {
-    ast.BitOr: 2, ast.BitXor: 3, ast.BitAnd: 4, ast.Add: _SUM, ast.Sub: _SUM, ast.Pow: _POWER,
+    ast.BitOr: 2,
+    ast.BitXor: 3,
+    ast.BitAnd: 4,
+    ast.Add: _SUM,
+    ast.Sub: _SUM,
+    ast.Pow: _POWER,
     **dict.fromkeys((ast.Mult, ast.MatMult, ast.Div, ast.FloorDiv, ast.Mod), _PRODUCT),
 }
 _PLAIN_NAME = re.compile(r"[\w.#]+(\[[^\[\]]*\][\w.#]*)*")

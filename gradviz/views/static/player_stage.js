@@ -1,0 +1,187 @@
+// The player's diagram: which numbers it shows, what is lit, and where the camera is.
+
+const LARGEST_FIT = 1.3; // on a notebook page, a small graph is not blown up beyond this
+const SMALLEST_LEGIBLE = 0.62;
+const TALLEST = 420;
+
+class Stage {
+  constructor(data, onChoose) {
+    this.data = data;
+    this.canvas = make("div", { class: "canvas", markup: data.markup[data.svg] });
+    this.svg = this.canvas.querySelector("svg");
+    // These give the final numbers away. The inspector and the spoken card take their place.
+    this.svg.querySelectorAll("title, desc").forEach((element) => element.remove());
+    this.svg.setAttribute("role", "group");
+    this.svg.setAttribute("aria-label", "The graph");
+    const { x, y, width, height } = this.svg.viewBox.baseVal;
+    this.whole = { x, y, width, height };
+    this.camera = null; // {x, y, scale}: the point in the middle, and pixels for each unit
+    this.isSteered = false; // by the user, so that a new size keeps their view
+    this.lit = [];
+    this.boxes = [...this.svg.querySelectorAll(".gv-box")];
+    this.edges = [...this.svg.querySelectorAll(".gv-edge")];
+    this.slots = this.boxes.flatMap((box) =>
+      ["value", "grad"].flatMap((slot) => {
+        const element = box.querySelector(`.gv-${slot}`);
+        return element ? [{ key: `${box.dataset.box} ${slot}`, element, empty: element.innerHTML }] : [];
+      }),
+    );
+    for (const box of this.boxes) this.makeChoosable(box, onChoose);
+    this.listenToPointer(onChoose);
+    const tools = div("tools",
+      button("Zoom out", "−", () => this.zoom(0.8), "−"),
+      button("Zoom in", "+", () => this.zoom(1.25), "+"),
+      button("Fit the whole graph", "Fit", () => this.fit(), "0"));
+    this.element = div("stage", this.canvas, tools);
+    new ResizeObserver(() => requestAnimationFrame(() => this.onResize())).observe(this.element);
+  }
+
+  makeChoosable(box, onChoose) {
+    box.setAttribute("tabindex", 0);
+    box.setAttribute("role", "button");
+    box.setAttribute("aria-label", `Inspect ${this.data.boxes[box.dataset.box].title}`);
+    box.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      event.stopPropagation();
+      onChoose(Number(box.dataset.box));
+    });
+    box.addEventListener("focus", () => box.matches(":focus-visible") && this.follow([box]));
+  }
+
+  listenToPointer(onChoose) {
+    let press = null;
+    this.canvas.addEventListener("pointerdown", (event) => {
+      if (event.button || !this.camera) return;
+      press = { x: event.clientX, y: event.clientY, camera: this.camera, box: event.target.closest(".gv-box") };
+      this.canvas.setPointerCapture(event.pointerId);
+    });
+    this.canvas.addEventListener("pointermove", (event) => {
+      if (!press) return;
+      const dx = event.clientX - press.x, dy = event.clientY - press.y;
+      press.isDrag ||= Math.hypot(dx, dy) > 4;
+      const { x, y, scale } = press.camera;
+      if (press.isDrag) this.steer({ x: x - dx / scale, y: y - dy / scale, scale });
+    });
+    this.canvas.addEventListener("pointerup", () => {
+      if (press && !press.isDrag) onChoose(press.box && Number(press.box.dataset.box));
+      press = null;
+    });
+    this.canvas.addEventListener("pointercancel", () => (press = null));
+    // A plain wheel is left to scroll the page. A pinch arrives as a wheel with ctrlKey.
+    this.canvas.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      this.zoom(Math.exp(-Math.max(-40, Math.min(event.deltaY, 40)) / 150), this.pointAt(event.clientX, event.clientY));
+    }, { passive: false });
+  }
+
+  show(frame, { slots, reached }, chosen) {
+    for (const slot of this.slots) {
+      const change = slots.get(slot.key);
+      if (change === slot.change) continue;
+      slot.change = change;
+      slot.element.innerHTML = change ? this.data.markup[change.markup] : slot.empty;
+      slot.element.classList.toggle("partial", Boolean(change?.partial));
+    }
+    const isWaiting = (box) => this.data.boxes[box]?.computed && !reached.has(box);
+    for (const element of this.boxes) {
+      const box = Number(element.dataset.box);
+      element.classList.toggle("gv-lit", frame.boxes.includes(box));
+      element.classList.toggle("waiting", Boolean(isWaiting(box)));
+      element.classList.toggle("chosen", box === chosen);
+    }
+    for (const element of this.edges) {
+      const edge = Number(element.dataset.edge);
+      element.classList.toggle("gv-lit", frame.edges.includes(edge));
+      element.classList.toggle("waiting", Boolean(isWaiting(Number(element.dataset.target))));
+    }
+    if (frame === this.frame) return;
+    this.frame = frame;
+    this.lit = frame.boxes.map((box) => this.box(box));
+    this.follow(this.lit);
+  }
+
+  box(number) {
+    return this.boxes.find((box) => Number(box.dataset.box) === number);
+  }
+
+  // A dot runs along each lit edge, the way that the numbers go.
+  send(frame) {
+    this.svg.querySelectorAll(".spark").forEach((spark) => spark.remove());
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    for (const edge of this.svg.querySelectorAll(".gv-edge.gv-lit")) {
+      const spark = document.createElementNS(this.svg.namespaceURI, "circle");
+      spark.setAttribute("class", frame.changes[0]?.slot === "value" ? "spark" : "spark grad");
+      spark.setAttribute("r", 5);
+      spark.style.offsetPath = `path("${edge.querySelector("path").getAttribute("d")}")`;
+      edge.append(spark);
+      const direction = frame.phase === "backward" ? "reverse" : "normal";
+      const run = spark.animate({ offsetDistance: ["0%", "100%"] }, { duration: 700, direction, easing: "ease-in-out" });
+      run.onfinish = () => spark.remove();
+    }
+  }
+
+  get fitting() {
+    const { clientWidth, clientHeight } = this.canvas;
+    const largest = this.element.closest(".filling, :fullscreen") ? 2.5 : LARGEST_FIT;
+    return Math.min(clientWidth / this.whole.width, clientHeight / this.whole.height, largest);
+  }
+
+  onResize() {
+    const width = this.canvas.clientWidth;
+    if (!width) return;
+    const scale = Math.max(SMALLEST_LEGIBLE, Math.min(width / this.whole.width, LARGEST_FIT));
+    this.element.style.setProperty("--stage", `${Math.min(this.whole.height * scale + 40, TALLEST)}px`);
+    // A graph too large to read whole is shown in part, and the camera follows the step.
+    this.look(this.isSteered ? this.camera : { x: 0, y: 0, scale: Math.max(this.fitting, SMALLEST_LEGIBLE) });
+    this.follow(this.lit);
+  }
+
+  fit() {
+    this.steer({ ...this.camera, scale: this.fitting });
+    this.isSteered = this.fitting < SMALLEST_LEGIBLE;
+  }
+
+  zoom(factor, still = this.camera) {
+    const { x, y, scale: old } = this.camera;
+    const scale = Math.max(Math.min(this.fitting, SMALLEST_LEGIBLE), Math.min(old * factor, 6));
+    this.steer({ x: still.x + ((x - still.x) * old) / scale, y: still.y + ((y - still.y) * old) / scale, scale });
+  }
+
+  steer(camera) {
+    this.isSteered = true;
+    this.look(camera);
+  }
+
+  look({ x, y, scale }) {
+    const { whole } = this;
+    const width = this.canvas.clientWidth / scale, height = this.canvas.clientHeight / scale;
+    const within = (centre, seen, start, size) =>
+      seen >= size ? start + size / 2 : Math.max(start + seen / 2, Math.min(centre, start + size - seen / 2));
+    x = within(x, width, whole.x, whole.width);
+    y = within(y, height, whole.y, whole.height);
+    this.camera = { x, y, scale };
+    this.svg.setAttribute("viewBox", `${x - width / 2} ${y - height / 2} ${width} ${height}`);
+  }
+
+  // Bring some boxes into view. If they do not all fit, the first does.
+  follow(boxes) {
+    if (!this.camera || !this.canvas.clientWidth) return;
+    for (const box of [...boxes].reverse()) {
+      const seen = this.canvas.getBoundingClientRect(), it = box.getBoundingClientRect();
+      const shift = (low, high) => (it[low] < seen[low] ? it[low] - seen[low] - 60 : it[high] > seen[high] ? it[high] - seen[high] + 60 : 0);
+      const { x, y, scale } = this.camera;
+      this.look({ x: x + shift("left", "right") / scale, y: y + shift("top", "bottom") / scale, scale });
+    }
+  }
+
+  pointAt(x, y) {
+    return new DOMPoint(x, y).matrixTransform(this.svg.getScreenCTM().inverse());
+  }
+
+  isOnLeft(number) {
+    const seen = this.canvas.getBoundingClientRect(), it = this.box(number).getBoundingClientRect();
+    return it.left + it.right < seen.left + seen.right;
+  }
+}
