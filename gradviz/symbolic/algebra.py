@@ -30,9 +30,11 @@ def tidy(expr: sp.Expr) -> sp.Expr:
     if not 4 < size(expr) <= 250:
         return expr
     forms = [sp.factor_terms(expr)]
-    if all(not p.exp.is_Rational or abs(p.exp) <= 12 for p in expr.atoms(sp.Pow)):
+    # To `factor`, exp(0.0447 x) is a polynomial of degree 447.
+    exponents = [power.as_base_exp()[1] for power in expr.atoms(sp.Pow, sp.exp)]
+    if all(max(abs(n.p), n.q) <= 12 for each in exponents for n in each.atoms(sp.Rational)):
         forms.append(sp.expand(expr, power_exp=False, log=False))
         if size(forms[-1]) <= 250 and not expr.has(sp.Piecewise):
             forms.append(sp.factor(expr))
     best = min(forms, key=size)
-    return best if size(best) < 0.85 * size(expr) else expr
+    return best if size(best) < 0.8 * size(expr) else expr

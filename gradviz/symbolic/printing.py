@@ -21,6 +21,12 @@ def _with_decimals(expr: sp.Basic) -> sp.Basic:
     return expr.xreplace({n: sp.Float(n, 15) for n in long})
 
 
+def _indicated(expr: sp.Piecewise) -> sp.Basic | None:
+    """The test, if the expression is 1 where it holds and 0 elsewhere."""
+    values, test = [piece.expr for piece in expr.args], expr.args[0].cond
+    return test if values == [1, 0] else sp.Not(test) if values == [0, 1] else None
+
+
 class _Text(StrPrinter):  # type: ignore[misc]
     def _print_Dummy(self, symbol: sp.Symbol) -> str:
         name = str(symbol.name)
@@ -29,6 +35,8 @@ class _Text(StrPrinter):  # type: ignore[misc]
     _print_Symbol = _print_Dummy
 
     def _print_Piecewise(self, expr: sp.Piecewise) -> str:
+        if (test := _indicated(expr)) is not None:
+            return f"({self._print(test)})"  # 1 or 0, as in NumPy
         cases = [
             self._print(value) + ("" if test == sp.true else f" if {self._print(test)}")
             for value, test in expr.args
@@ -43,10 +51,19 @@ class _Text(StrPrinter):  # type: ignore[misc]
 
 class _Latex(LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: sp.Symbol, style: Any = None) -> str:
-        name = str(symbol.name)
-        return str(self._settings["symbol_names"].get(symbol) or latex_name(name))
+        return latex_name(symbol.name)
 
     _print_Dummy = _print_Symbol
+
+    def _print_Piecewise(self, expr: sp.Piecewise) -> str:
+        if (test := _indicated(expr)) is not None:
+            return rf"\mathbf{{1}}\!\left[{self._print(test)}\right]"
+        return str(super()._print_Piecewise(expr))
+
+    def _needs_mul_brackets(self, expr: sp.Expr, first: bool = False, last: bool = False) -> bool:
+        if isinstance(expr, sp.Piecewise) and _indicated(expr) is not None:
+            return False
+        return bool(super()._needs_mul_brackets(expr, first, last))
 
     def _print_Mul(self, expr: sp.Mul) -> str:
         # Side by side, words would run together.
@@ -63,6 +80,5 @@ def as_text(expr: sp.Basic) -> str:
     return str(_Text({"full_prec": False}).doprint(_with_decimals(expr)))
 
 
-def as_latex(expr: sp.Basic, names: dict[sp.Symbol, str] | None = None) -> str:
-    settings = {"symbol_names": names or {}, "inv_trig_style": "full"}
-    return str(_Latex(settings).doprint(_with_decimals(expr)))
+def as_latex(expr: sp.Basic) -> str:
+    return str(_Latex({"inv_trig_style": "full"}).doprint(_with_decimals(expr)))

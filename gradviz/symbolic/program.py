@@ -60,7 +60,7 @@ class Program:
 
         def gather(symbol: sp.Symbol) -> None:
             terms = [local * totals[step] if step else local for step, local in shares[symbol]]
-            totals[symbol] = self.short(f"d{name}/d{symbol.name}", sp.Add(*terms))
+            totals[symbol] = self.short(f"(d{name}/d{symbol.name})", sp.Add(*terms))
 
         def pass_on(step: sp.Symbol | None, expr: sp.Expr) -> None:
             for operand, local in self._partials(expr).items():
@@ -85,7 +85,8 @@ class Program:
             for slot, operand in back.items():
                 if operand in self.moving:
                     parts[operand].append(_derivative(pattern, slot).xreplace(back))
-        return {operand: sp.Add(*terms) for operand, terms in parts.items()}
+        partials = {operand: sp.Add(*terms) for operand, terms in parts.items()}
+        return {operand: partial for operand, partial in partials.items() if partial != 0}
 
     def behind(self, exprs: Iterable[sp.Basic]) -> list[sp.Symbol]:
         """The steps that these expressions need, in order."""

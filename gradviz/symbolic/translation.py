@@ -160,11 +160,8 @@ class Translation:
                 self.frozen.append(parent)
             return parent.value
         if is_logic or is_chooser:
-            return as_entries(np.frompyfunc(self.truth, 1, 1)(self.of(parent)))
+            return as_entries(np.frompyfunc(as_truth, 1, 1)(self.of(parent)))
         return self.of(parent)
-
-    def truth(self, entry: sp.Expr) -> Any:
-        return as_truth(entry)
 
     def refuse(self, node: Node, why: str) -> None:
         assert node.op is not None

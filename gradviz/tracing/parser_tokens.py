@@ -88,6 +88,11 @@ def tokenize(text: str, known: Collection[str]) -> list[Token]:
         depth += (token.text == "(") - (token.text == ")")
         if token.kind == "word" and following.text == "=" and not depth:
             names.setdefault(token.text, token.text)  # a step that the formula itself names
+    for token in raw:  # in x^2 + xy + y^2, x and y are surely variables
+        is_letter = token.kind == "word" and _SHORT_NAME.fullmatch(token.text)
+        is_free = token.text not in CONSTANTS and _plain_spelling(token.text) not in names
+        if is_letter and is_free and not _CALLED.match(text, token.end):
+            names.setdefault(token.text, token.text)
     tokens: list[Token] = []
     for token in raw:
         tokens += _meanings(text, token, names) if token.kind == "word" else [token]

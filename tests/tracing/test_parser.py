@@ -165,8 +165,9 @@ def test_a_name_may_be_spelt_in_several_ways():
     assert parse_formula("w1x1 + w2x2", ["w1", "w2", "x1", "x2"]).names == ("w1", "x1", "w2", "x2")
 
 
-def test_without_known_names_a_word_is_one_variable():
+def test_without_known_names_a_word_is_one_variable_unless_its_letters_are():
     assert parse_formula("rate * x2 + πr²").names == ("rate", "x2", "r")
+    assert parse_formula("x^2 + xy + ysin(y)").names == ("x", "y")
     assert parse_formula("f(y, x) = x - y").names == ("y", "x")
 
 
