@@ -1,0 +1,179 @@
+"""The recordings of one function, and the choice to replay, to record again or to give up."""
+
+import itertools
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.context import current
+from gradviz.base.errors import warn
+from gradviz.engine.calls import Argnums, positions
+from gradviz.engine.handle import Handle, value_of
+from gradviz.engine.node import Node
+from gradviz.engine.record import as_value
+from gradviz.engine.tensor import new_tensor
+from gradviz.engine.transforms import value_and_grad
+from gradviz.engine.trees import leaves, tree_map
+from gradviz.plans.arguments import HoldsTensor, Unsupported, describe
+from gradviz.plans.recording import Recording, record
+from gradviz.plans.replay import Miss, Outdated, Replay
+
+MOST_RECORDINGS = 32
+# Recording is slower than the eager engine. Each recording that new shapes do not explain adds
+# to a debt, each replay pays one off, and at this much the plan gives up.
+_MOST_DEBT = 64
+_HEAVY = 16  # the debt for a cause that is likely to come back at every call
+
+Key = tuple[Any, ...]
+
+
+class Cache:
+    def __init__(self, f: Callable[..., Any], argnums: Argnums) -> None:
+        self.f, self.argnums = f, argnums
+        self.latest: Replay | None = None
+        self.fallback: str | None = None
+        self.recordings = 0
+        self.kept: list[Any] = []  # Tensors that the latest recording left behind, weakly
+        self._eager = value_and_grad(f, argnums)
+        self._replays: dict[Key, tuple[Replay, ...]] = {}
+        self._differentiated: dict[int, list[bool]] = {}
+        self._debt = 0
+        self._shapes: list[Any] = []
+        self._announced: set[str] = set()
+        self._tick = itertools.count(1).__next__
+        self._lock = threading.Lock()  # for changes to _replays; calls need none
+
+    def replays(self) -> list[Replay]:
+        """The most recently used comes first."""
+        with self._lock:
+            found = [replay for group in self._replays.values() for replay in group]
+        return sorted(found, key=lambda replay: -replay.last_used)
+
+    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        context = current()
+        # Within a transform, a Tape or another plan's recording, a graph is what is wanted.
+        if context.differentiating or context.listeners or self.fallback:
+            return self._eager(*args, **kwargs)
+        flags = self._differentiated.get(len(args)) or self._flags(len(args))
+        parts: list[Any] = [context.training]
+        try:
+            for arg, is_differentiated in zip(args, flags):  # noqa: B905 (strict costs time)
+                describe((arg,), is_differentiated, parts)
+            if kwargs:
+                describe((kwargs,), False, parts)
+        except (HoldsTensor, Unsupported) as obstacle:
+            return self._call_despite(obstacle, args, kwargs)
+        key, miss = tuple(parts), None
+        for replay in self._replays.get(key, ()):
+            try:
+                result = replay.run((*args, *kwargs.values()) if kwargs else args)
+            except Miss as error:
+                miss = self._note(key, replay, error, miss)
+                continue
+            replay.last_used, self.latest = self._tick(), replay
+            if self._debt:
+                self._debt -= 1
+            return result
+        return self._record(key, args, kwargs, miss)
+
+    def _flags(self, count: int) -> list[bool]:
+        chosen = positions(self.argnums, count)
+        flags = self._differentiated[count] = [k in chosen for k in range(count)]
+        return flags
+
+    def _call_despite(self, obstacle: Exception, args: Any, kwargs: dict[str, Any]) -> Any:
+        if isinstance(obstacle, HoldsTensor) and not current().grad_enabled:
+            plain = tree_map(lambda x: value_of(x) if isinstance(x, Handle) else x, (args, kwargs))
+            return tree_map(as_tensor, self.call(*plain))
+        result = self._eager(*args, **kwargs)
+        if isinstance(obstacle, HoldsTensor):
+            self._announce(
+                "it is given Tensors, so its results must have a graph. Pass their .data, or "
+                "call it under gv.no_grad()"
+            )
+        else:
+            self._announce(
+                f"it is given {obstacle}, and could not tell when that changes. Pass numbers and "
+                "NumPy arrays, alone or in lists, tuples and dicts"
+            )
+        return result
+
+    def _note(self, key: Key, replay: Replay, error: Miss, earlier: Any) -> tuple[str, int]:
+        """The reason for a miss and its debt. Of several, the most telling is kept."""
+        if isinstance(error, Outdated):
+            self._drop(key, replay)
+        reason = str(error)
+        guards = replay.program.of_kind("guard")
+        if any(guard.test == "value" and guard.message == reason for guard in guards):
+            cure = "Keep it a Tensor, or pass in what is worked out from it"
+            return f"{reason}. {cure}", _HEAVY
+        return earlier or (
+            f"{reason}, at most calls. Choose with np.where, and keep shapes fixed",
+            1,
+        )
+
+    def _drop(self, key: Key, replay: Replay) -> None:
+        with self._lock:
+            rest = tuple(other for other in self._replays.pop(key, ()) if other is not replay)
+            if rest:
+                self._replays[key] = rest
+
+    def _record(self, key: Key, args: Any, kwargs: dict[str, Any], miss: Any) -> Any:
+        left = [reference() for reference in self.kept]
+        recording = record(self.f, self.argnums, args, kwargs)
+        if isinstance(recording, str):
+            result = self._eager(*args, **kwargs)  # if f is at fault, this raises the plain error
+            self._give_up(recording)
+            return result
+        self.recordings += 1
+        shapes = [np.shape(x) for x in leaves((args, kwargs)) if isinstance(x, np.ndarray)]
+        if miss is None and shapes == self._shapes:
+            miss = "an argument that is not an array or a float keeps changing. Pass np.array(n)", 1
+        self._shapes = shapes
+        self.kept = [] if _ignores(recording, left) else recording.kept
+        if self.kept:
+            miss = "it keeps Tensors from one call to the next. Pass the state in", _HEAVY
+        self._debt += miss[1] if miss else 0
+        if recording.refusal or self._debt >= _MOST_DEBT:
+            self._give_up(recording.refusal or miss[0])
+        else:
+            self.latest = replay = Replay(recording.program, recording.bindings)
+            if not self.kept:
+                self._store(key, replay)
+        recording.warn()
+        return recording.result
+
+    def _store(self, key: Key, replay: Replay) -> None:
+        replay.last_used = self._tick()
+        with self._lock:
+            self._replays[key] = (replay, *self._replays.get(key, ()))
+            held = [(k, each) for k, group in self._replays.items() for each in group]
+        if len(held) > MOST_RECORDINGS:
+            self._drop(*min(held, key=lambda pair: pair[1].last_used))
+
+    def _give_up(self, reason: str) -> None:
+        self.fallback, self.latest = reason, None
+        with self._lock:
+            self._replays = {}
+        self._announce(reason)
+
+    def _announce(self, reason: str) -> None:
+        if reason not in self._announced:
+            self._announced.add(reason)
+            name = getattr(self.f, "__name__", "the function")
+            warn(f"The plan for {name} runs on the eager engine, right but slower: {reason}.")
+
+
+def as_tensor(value: Any) -> Any:
+    return new_tensor(Node(as_value(value)))
+
+
+def _ignores(recording: Recording, left: list[Any]) -> bool:
+    """Did `f` do without the Tensors that it kept last time, although they were still there?
+
+    Then it keeps them only to show them, and a replay that does not keep them is no different.
+    """
+    used = {id(step.tensor()) for step in recording.program.of_kind("tensor")}
+    return bool(left) and all(tensor is not None and id(tensor) not in used for tensor in left)

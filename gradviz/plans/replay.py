@@ -1,0 +1,194 @@
+"""Run a program's generated code, and look after what it reads, draws and writes."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.context import no_grad
+from gradviz.base.errors import warn
+from gradviz.engine.hazards import is_finite
+from gradviz.engine.node import where
+from gradviz.engine.trees import leaves, rebuild
+from gradviz.plans import floats
+from gradviz.plans.closure import Binding
+from gradviz.plans.program import Program, Step
+from gradviz.plans.schedule import Schedule
+from gradviz.plans.source import function
+from gradviz.plans.writer import Writer
+
+_faults = 0  # how often NumPy has reported an overflow, a division by zero or a NaN
+
+
+def _count_fault(kind: str, flag: int) -> None:
+    global _faults
+    _faults += 1
+
+
+class Miss(Exception):
+    """This recording does not hold for this call. Nothing was drawn or changed."""
+
+
+class GuardFailed(Miss):
+    """What the generated code raises."""
+
+
+class Outdated(Miss):
+    """A Tensor that `f` closed over was replaced, so this recording will not hold again."""
+
+
+class Replay:
+    def __init__(self, program: Program, bindings: Sequence[Binding] = ()) -> None:
+        self.program, self._bindings = program, bindings
+        self.last_used = 0
+        self._schedule = Schedule(program)
+        self._tensors, self._generators = program.of_kind("tensor"), program.generators()
+        self._is_pure = not (self._tensors or self._generators)
+        self._keeps_types = _has_only_plain_containers(program.gradients)
+        # NumPy reports where a NaN or an infinity is born, which saves searching every gradient.
+        # It cannot report those that are there already.
+        self._must_look = any(
+            step.role == "user" or (step.kind == "constant" and not _is_finite(step.value))
+            for step in program.steps
+        )
+        self._on_floats = None
+        if all(map(floats.suits, self._schedule.steps)) and not program.updates:
+            self._on_floats = self._compiled(Writer(program, self._schedule, on_floats=True))
+        else:
+            self._on_arrays  # noqa: B018 (compile it now, so that no later call is slow)
+
+    @functools.cached_property
+    def writer(self) -> Writer:
+        return Writer(self.program, self._schedule)
+
+    @functools.cached_property
+    def _on_arrays(self) -> Any:
+        return np.errstate(all="call", under="ignore", call=_count_fault)(
+            self._compiled(self.writer)
+        )
+
+    def _compiled(self, writer: Writer) -> Any:
+        result = ", ".join([writer.result, *(new.text for _, new in writer.updates)])
+        text = function(
+            writer.name, [*writer.parameters, *writer.tensors], [*writer.lines, f"return {result}"]
+        )
+        namespace = {"np": np, "GuardFailed": GuardFailed, **floats.NAMESPACE}
+        namespace |= writer.functions | writer.user_functions | writer.generators | writer.constants
+        exec(compile(text, "<gradviz plan>", "exec"), namespace)
+        return namespace[writer.name]
+
+    def run(self, args: tuple[Any, ...]) -> Any:
+        """The value and the gradients, or a Miss."""
+        given, states = args, []
+        if not self._is_pure:
+            given = (*args, *self._read_tensors())
+            states = [generator.bit_generator.state for generator in self._generators]
+        if self._on_floats is not None:
+            try:
+                result = self._on_floats(*given)
+                return result if self._keeps_types else self._retyped(result)
+            except (ArithmeticError, ValueError):
+                pass  # a singular point, where NumPy has the answer
+        faults = _faults
+        try:
+            result = self._on_arrays(*given)
+        except Exception as error:
+            self._rewind(states)
+            if isinstance(error, Miss):
+                raise
+            raise Miss(f"it raised {type(error).__name__}: {error}") from error
+        if faults != _faults or self._must_look or self._on_floats or not is_finite(result[0]):
+            self._look_at(result[1], args, list(given[len(args) :]), states)
+        if len(result) > 2:
+            self._update(result[2:])
+            result = result[:2]
+        return result if self._keeps_types else self._retyped(result)
+
+    def is_current(self) -> bool:
+        """Are the closed-over Tensors still those that were recorded?"""
+        try:
+            self._read_tensors()
+        except Miss:
+            return False
+        return True
+
+    def _read_tensors(self) -> list[Any]:
+        values = []
+        for step in self._tensors:
+            tensor = step.tensor()
+            if tensor is None:
+                raise Outdated("a Tensor that it closes over was replaced")
+            node = tensor._current()
+            value = node.value
+            if (value.shape, value.dtype, node.tracked) != (
+                step.shape,
+                step.dtype,
+                step.is_tracked,
+            ):
+                raise Miss(f"`{step.name}` changed its shape, type or requires_grad")
+            values.append(value)
+        for binding in self._bindings:
+            if not binding.holds():
+                raise Outdated("a Tensor or a Generator that it closes over was replaced")
+        return values
+
+    def _rewind(self, states: list[Any]) -> None:
+        for generator, state in zip(self._generators, states, strict=True):
+            generator.bit_generator.state = state
+
+    def _update(self, values: Sequence[Any]) -> None:
+        with no_grad():
+            for (step, _), value in zip(self.program.updates, values, strict=True):
+                step.tensor()[...] = value
+
+    def _retyped(self, result: Any) -> Any:
+        return result[0], rebuild(self.program.gradients, leaves(result[1]))
+
+    def _look_at(self, gradients: Any, args: Any, tensors: list[Any], states: list[Any]) -> None:
+        """Warn of a gradient that is not finite, as the eager engine does."""
+        program = self.program
+        found = zip(leaves(gradients), leaves(program.gradients), program.wrt, strict=True)
+        spoiled = next((each for each in found if not _is_finite(each[0])), None)
+        if spoiled is None:
+            return
+        gradient, step, wrt = spoiled
+        self._rewind(states)  # to draw the same numbers again
+        bad = {s for s, value in program.evaluate(args, tensors) if not _is_finite(value)}
+        while causes := [parent for parent in step.parents if parent in bad]:
+            computed = [cause for cause in causes if cause.kind != "constant"]
+            if not computed:
+                break
+            step = computed[0]
+        kind = "NaN" if np.isnan(gradient).any() else "infinity"
+        warn(
+            f"The gradient of `{wrt.name}` holds {kind}. {_birth(step)}. For the cure, call "
+            "gv.diagnose with the function and these arguments."
+        )
+
+
+def _is_finite(value: Any) -> bool:
+    if type(value) is float:
+        return math.isfinite(value)
+    return isinstance(value, int) or bool(np.isfinite(value).all())
+
+
+def _birth(step: Step) -> str:
+    if step.op is None:
+        return f"It was there from the start, in {f'`{step.name}`' if step.name else 'a constant'}"
+    name, site = step.origin or (step.op.name, None)
+    if step.is_backward and step.origin is None:
+        return f"It was born in the backward pass, in {name}"
+    return (
+        f"It was born in the {'derivative' if step.is_backward else 'value'} of {name}{where(site)}"
+    )
+
+
+def _has_only_plain_containers(tree: Any) -> bool:
+    """The generated code writes a named tuple as a tuple."""
+    if isinstance(tree, dict):
+        return all(map(_has_only_plain_containers, tree.values()))
+    if isinstance(tree, (list, tuple)):
+        return type(tree) in (list, tuple) and all(map(_has_only_plain_containers, tree))
+    return True
