@@ -14,8 +14,8 @@ from gradviz.views.slots import PAD, Slot, fill, measure
 
 PILL = 28
 _TUCK = 5  # how far the pill reaches over the card
-_HEAD, _NOTE_LINE, _STACK = 21, 11.5, 5
-_NAME, _NOTE = 13, 9.5
+_HEAD, _STACK = 21, 5
+_NAME, _ASIDE, _NOTE = 13, 10.5, 9.5  # type sizes
 
 # The colour of the head, the colour of the outline, and the radius of the corners.
 LOOKS = {
@@ -58,50 +58,58 @@ class Card:
                 self.slots["grad"] = slot._replace(height=17) if is_idle else slot
         self._measure(options.direction == "TB")
 
+    def _write(self, indent: float) -> float:
+        """Set the words above the numbers, and give the width that the card needs."""
+        box, ink = self.box, "page" if self.look[0] == "ink" else ""
+        name = Text(indent, 15, box.name, _NAME, ink or "ink", bold=True, role="gv-name")
+        title = Text(indent, 15, box.label, 12, bold=True, role="gv-op")
+        widths = [name.width, title.width if box.kind == "fold" else 16]
+        room = max([*widths, *(slot.width - 2 * indent for slot in self.slots.values())])
+        self.words: list[Text] = []
+        self.top: float = 0
+
+        def heading(text: Text) -> None:
+            self.words.append(text._replace(y=self.top + text.y))
+            self.top += _HEAD
+
+        def small(lines: list[str], colour: str = "muted", size: float = _NOTE) -> None:
+            for line in lines:
+                self.top += size + 2
+                self.words.append(Text(indent, self.top - 1, line, size, colour, role="gv-note"))
+
+        notes = [line for note in box.notes for line in wrapped(note, _NOTE, max(room, 84))]
+        if box.kind == "fold":
+            heading(title)
+            small(notes)
+            small(wrapped(box.alarm, _NOTE, max(room, 84)) if box.alarm else [], "bad")
+            notes = []
+        heading(name)
+        asides = [aside for aside in (self.shape, box.operands) if aside]
+        if asides and name.width + 5 + text_width(asides[0], _ASIDE) <= max(room + 16, 90):
+            x, y = indent + name.width + 5, self.words[-1].y
+            self.words.append(Text(x, y, asides.pop(0), _ASIDE, ink or "muted", role="gv-note"))
+        small(asides, size=_ASIDE)
+        small(notes)
+        self.top += 3 if asides or notes else 0
+        return max(room + 2 * indent, *(text.x + text.width + PAD for text in self.words))
+
     def _measure(self, down: bool) -> None:
         box = self.box
-        self.pill = 0.0
-        if box.kind == "operation":
-            self.sign = Text(0, 0, box.label, 17 if len(box.label) == 1 else 12, anchor="middle")
-            self.pill = max(PILL, self.sign.width + 14)
-        self.indent = PAD + (2 if self.pill and not down else 0)
-        name = text_width(box.name, _NAME, True)
-        title = text_width(box.label, 12, True) if box.kind == "fold" else 0
-        width = max(name, title, 16) + 2 * self.indent
-        width = max([width, *(slot.width for slot in self.slots.values())])
-        notes = [*box.notes, *filter(None, [box.alarm])]
-        self.aside = self.shape or box.operands
-        beside = name + 6 + text_width(self.aside, 10) + 2 * self.indent if self.aside else 0
-        if beside > max(width + 16, 104):
-            notes.insert(0, self.aside)
-            self.aside, beside = "", 0
-        if self.shape and box.operands:
-            notes.insert(0, box.operands)
-        room = max(width, beside, 96) - 2 * self.indent
-        self.lines = [
-            (line, "bad" if note == box.alarm else "muted")
-            for note in notes
-            for line in (
-                [note] if note in (box.operands, self.shape) else wrapped(note, _NOTE, room)
-            )
-        ]
-        widths = [text_width(line, _NOTE) + 2 * self.indent for line, _ in self.lines]
-        self.card_width = max([width, beside, *widths])
+        self.sign = Text(0, 0, box.label, 17 if len(box.label) == 1 else 12.5, anchor="middle")
+        self.pill = max(PILL, self.sign.width + 14) if box.kind == "operation" else 0
+        self.card_width = self._write(PAD + (2 if self.pill and not down else 0))
         self.slots = {key: s._replace(width=self.card_width) for key, s in self.slots.items()}
-        self.top = _HEAD * (2 if box.kind == "fold" else 1) + len(self.lines) * _NOTE_LINE
-        self.top += 3 if self.lines else 0
         self.card_height = self.top + sum(slot.height for slot in self.slots.values())
-        self.stack = _STACK if len(box.members) > 1 or box.kind == "fold" else 0
-        reach = (PILL if down else self.pill) - _TUCK if self.pill else 0
-        self.width = max(self.card_width + self.stack, self.pill)
-        self.height = max(self.card_height + self.stack, PILL if self.pill else 0)
+        self.stack = _STACK if len(box.members) > 1 else 0
+        width, height = self.card_width + self.stack, self.card_height + self.stack
+        reach = (PILL if down else self.pill) - (2 if down else _TUCK) if self.pill else 0
         if down:
-            self.height = self.card_height + self.stack + reach
-            self.origin = ((self.width - self.stack - self.card_width) / 2, reach)
+            self.width, self.height = max(width, self.pill), height + reach
+            self.origin = ((self.width - width) / 2, reach)
             self.pill_at = ((self.width - self.pill) / 2, 0.0)
         else:
-            self.width = self.card_width + self.stack + reach
-            self.origin = (reach, (self.height - self.stack - self.card_height) / 2)
+            self.width, self.height = width + reach, max(height, min(self.pill, PILL))
+            self.origin = (reach, (self.height - height) / 2)
             self.pill_at = (0.0, (self.height - PILL) / 2)
 
     def slot(self, key: str, content: Any, is_muted: bool = False, shade: float = 0) -> list[Shape]:
@@ -132,7 +140,7 @@ class Card:
         shapes.append(body)
         if head:
             shapes.append(band(width, _HEAD, radius, radius if height == _HEAD else 0, fill=head))
-        shapes += self._words("page" if head == "ink" else "")
+        shapes += self.words
         y = self.top
         for key, slot in self.slots.items():
             content = self.slot(key, contents[key], is_muted and key == "grad", shade)
@@ -155,29 +163,6 @@ class Card:
             painted.append(Rect(x, y, self.pill, PILL, "chip", "line", PILL / 2, role="gv-pill"))
             painted.append(self.sign._replace(x=x + self.pill / 2, y=baseline, role="gv-op"))
         return painted
-
-    def _words(self, ink: str) -> list[Shape]:
-        box, x, y = self.box, self.indent, 15.0
-        words: list[Shape] = []
-        if box.kind == "fold":
-            words.append(Text(x, y, box.label, 12, bold=True, role="gv-op"))
-            y += 2
-            for line, colour in self.lines:
-                if line not in (self.shape,):
-                    y += _NOTE_LINE + (4 if y == 17 else 0)
-                    words.append(Text(x, y, line, _NOTE, colour, role="gv-note"))
-            y += _HEAD - 3
-        name = Text(x, y, box.name, _NAME, ink or "ink", bold=True, role="gv-name")
-        words.append(name)
-        if self.aside:
-            aside = Text(x + name.width + 5, y, self.aside, 10, ink or "muted", role="gv-note")
-            words.append(aside)
-        y += 5
-        for line, colour in self.lines:
-            if box.kind != "fold" or line == self.shape:
-                y += _NOTE_LINE
-                words.append(Text(x, y, line, _NOTE, colour, role="gv-note"))
-        return words
 
 
 def _inked(shape: Shape) -> Shape:

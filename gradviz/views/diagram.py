@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gradviz.base.errors import ArgumentError, FormatError
+from gradviz.base.errors import warn
 from gradviz.tracing.api import resolve
 from gradviz.tracing.api import trace as trace_of
 from gradviz.tracing.trace import Mode, Trace
@@ -16,10 +16,13 @@ from gradviz.views import theme
 from gradviz.views.layout_process import LayoutError
 from gradviz.views.options import Options
 from gradviz.views.picture import Picture
-from gradviz.views.shapes import xml
+from gradviz.views.saving import suffix_of, write_file
+from gradviz.views.shapes import Shape, xml
 from gradviz.views.staging import stage
+from gradviz.views.table import table
 from gradviz.views.words import headline, listing
 
+_STEPS = 5000  # a larger graph is folded, so its single steps are not needed
 _SMALLEST = 0.7  # a notebook shrinks a wide picture this far, and then scrolls
 
 
@@ -40,6 +43,10 @@ class Diagram:
         return Picture(self._trace, self._scene, self._options)
 
     @cached_property
+    def _page(self) -> tuple[list[Shape], int, int]:
+        return self._picture.shapes(self._trace)
+
+    @cached_property
     def svg(self) -> str:
         """The picture as SVG, for a file or for a place in a web page."""
         return self._picture.svg()
@@ -53,58 +60,67 @@ class Diagram:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a .svg, .png, .pdf, .dot (or .gv) or .txt file, and return its path."""
-        if not isinstance(path, str | os.PathLike):
-            raise ArgumentError(f'save needs a file name, such as "graph.svg", not {path!r}.')
-        file = Path(path).expanduser()
-        kind = file.suffix.lower()[1:]
+        kind = suffix_of(path, (".svg", ".png", ".pdf", ".dot", ".gv", ".txt"), "A diagram")[1:]
         if kind in ("png", "pdf"):
-            content = self._painted(kind)
-        elif kind in ("svg", "dot", "gv", "txt"):
-            text = self.svg if kind == "svg" else repr(self) if kind == "txt" else self.source
-            content = (text.rstrip("\n") + "\n").encode("utf-8", "backslashreplace")
-        else:
-            raise FormatError(
-                f"A diagram cannot be saved as {file.name!r}. "
-                "End the name with .svg, .png, .pdf, .dot or .txt."
-            )
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
-        return file
+            content, is_whole = self._painted(kind)
+            if not is_whole:
+                warn(f"No font was found for some letters in {path}. Save it as .svg instead.")
+            return write_file(path, content)
+        text = self.svg if kind == "svg" else repr(self) if kind == "txt" else self.source
+        return write_file(path, text.rstrip("\n") + "\n")
 
-    def _painted(self, kind: str) -> bytes:
+    def _painted(self, kind: str, **size: float) -> tuple[bytes, bool]:
         from gradviz.views.painting import paint
 
         colours = theme.palette(self._options.theme)
         said = headline(self._scene, self._trace)
-        return paint(*self._picture.shapes(self._trace), colours, kind, said)
+        return paint(*self._page, colours, kind, said, **size)
 
     def __repr__(self) -> str:
         return listing(self._scene, self._trace, self._options)
 
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> dict[str, str]:
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
         try:
-            return {"text/html": self._html(), "image/svg+xml": self.svg}
+            _, width, height = self._page
         except LayoutError as advice:
-            from gradviz.views.table import table
-
             shown = table(self._trace)
-            return {
-                "text/html": f"<p>{xml(str(advice))}</p>{shown._repr_html_()}",
-                "text/plain": f"{advice}\n{shown}",
-            }
+            html = f"<p>{xml(str(advice))}</p>{shown._repr_html_()}"
+            return {"text/html": html, "text/plain": f"{advice}\n{shown}"}, {}
+        # No HTML: an untrusted notebook would prefer it, and strip the picture out of it.
+        # It shows no SVG either, which is what the PNG is for.
+        png = self._painted("png", pixels=min(2.25 * width * height, 2e6))[0]
+        data = {"image/svg+xml": self.svg, "image/png": base64.b64encode(png).decode()}
+        about = {"alt": headline(self._scene, self._trace)}
+        return {**data, "text/plain": repr(self)}, {
+            "image/svg+xml": about,
+            "image/png": {**about, "width": width, "unconfined": width * _SMALLEST > 1000},
+        }
 
-    def _html(self) -> str:
-        # An image outlives the cleaning of an untrusted notebook, which inline SVG does not.
-        # It learns the page's theme from the color-scheme of its element.
-        width = self._picture.shapes(self._trace)[1]
-        data = base64.b64encode(self.svg.encode()).decode()
-        return (
-            f'<div class="gv-drawing" style="overflow-x:auto">'
-            f"<style>{theme.scheme_css('.gv-drawing img')}</style>"
-            f'<img alt="{xml(headline(self._scene, self._trace))}" '
-            f'style="max-width:100%;min-width:{width * _SMALLEST:.0f}px" '
-            f'src="data:image/svg+xml;base64,{data}"></div>'
-        )
+    def _ipython_display_(self) -> None:
+        from IPython import get_ipython
+        from IPython.display import publish_display_data
+
+        if not hasattr(get_ipython(), "kernel"):  # a terminal
+            print(self)
+            return
+        data, metadata = self._repr_mimebundle_()
+        if "image/svg+xml" in data:
+            publish_display_data({"text/html": _notebook_style(self._page[1]), "text/plain": ""})
+        publish_display_data(data, metadata)
+
+
+def _notebook_style(width: int) -> str:
+    """JupyterLab puts an SVG in an `img`, which sees nothing of the page. This unseen output
+    passes the theme on to the next one, and has it scroll rather than shrink too far."""
+    least = round(width * _SMALLEST)
+    marker = f".jp-OutputArea-child:has(.gv-next-{least})"
+    picture = f"{marker}+* .jp-RenderedSVG"
+    return (
+        f'<style class="gv-next-{least}">{marker}{{display:none}}{picture}{{overflow-x:auto}}'
+        f"{picture} img{{min-width:{least}px}}{theme.scheme_css(f'{picture} img')}</style>"
+    )
 
 
 def draw(
@@ -149,7 +165,7 @@ def draw(
     found = resolve(subject, args, at, wrt)
     if grads is None:
         grads = "stored" if found.is_live and order == 1 and mode in (None, "reverse") else "fresh"
-    trace = found.trace(mode or "reverse", order, grads, tangents)
-    if chosen.local and not trace.steps and grads == "stored":  # known before any backward pass
-        trace = replace(trace, steps=found.trace().steps)
+    trace = found.trace(mode or "reverse", order, grads, tangents, steps_up_to=_STEPS)
+    if chosen.local and not trace.steps:  # local derivatives are known before any backward pass
+        trace = replace(trace, steps=found.trace(trace.mode, order, tangents=tangents).steps)
     return Diagram(trace, chosen)

@@ -3,6 +3,7 @@
 Every fold is a stretch of the operations in the order of execution, so folding makes no cycle.
 """
 
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
@@ -47,6 +48,7 @@ class Folder:
         self.operations = operations
         self.focus = focus
         self.most = most  # parts side by side, before they are cut into stretches
+        self.whole = Fold("stretch", "", 0, len(operations), 0)
         self.passes: list[Fold] = []
         start = 0
         for order, run in groupby(node.order for node in operations):
@@ -55,26 +57,29 @@ class Folder:
             self.passes.append(Fold("order", title, start, stop, 0))
             start = stop
 
-    def parts(self, depth: float) -> Iterator[Part]:
-        """With `depth` levels open. At an infinite depth, loops are unrolled too."""
-        if len(self.passes) > self.most:  # a derivative in every turn of a loop
-            yield from self._open(Fold("stretch", "", 0, len(self.operations), 0), depth, ())
-            return
-        for fold in self.passes:
-            yield from self._open(fold, depth, ())
+    def parts(self, depth: float, large: float = math.inf) -> Iterator[Part]:
+        """Open `depth` levels, and every fold of `large` operations or more.
 
-    def _open(self, fold: Fold, depth: float, frames: tuple[Fold, ...]) -> Iterator[Part]:
+        At an infinite depth, loops are unrolled too.
+        """
+        is_crowded = len(self.passes) > self.most  # a derivative in every turn of a loop
+        for fold in [self.whole] if is_crowded else self.passes:
+            yield from self._open(fold, depth, large, ())
+
+    def _open(
+        self, fold: Fold, depth: float, large: float, frames: tuple[Fold, ...]
+    ) -> Iterator[Part]:
         if fold.title and fold.kind in ("order", "scope", "turn"):
             frames = (*frames, fold)
-        for part in self._inside(fold, unroll=depth == float("inf")):
+        for part in self._inside(fold, unroll=depth == math.inf):
             if isinstance(part, int):
                 yield Part(part, part + 1, None, frames)
             elif part.kind == "turn":
-                yield from self._open(part, depth, frames)
+                yield from self._open(part, depth, large, frames)
             elif part.kind != "turns" and (
-                depth > 0 or part.stop - part.start == 1 or self._holds_focus(part)
+                depth > 0 or part.stop - part.start >= large or self._holds_focus(part)
             ):
-                yield from self._open(part, depth - 1, frames)
+                yield from self._open(part, depth - 1, large, frames)
             else:
                 yield Part(part.start, part.stop, part, frames)
 
@@ -110,13 +115,19 @@ class Folder:
             return self.operations[part].op, self.operations[part].line
         return _NUMBERS.sub("", part.title), part.stop - part.start
 
+    def _begins_turn(self, position: int) -> int:
+        """A turn most likely begins where the code jumps back, or else after an assignment."""
+        before, after = self.operations[position - 1 : position + 1]
+        is_jump = before.line and after.line and after.line.number < before.line.number
+        return 2 * bool(is_jump) + before.is_named
+
     def _loops(self, parts: list[int | Fold], fold: Fold) -> list[int | Fold]:
         if len(parts) <= _FEW:
             return parts
         edges = [*map(_start, parts), fold.stop]
         result: list[int | Fold] = []
         done = 0
-        for turns in find_loops([self._step(part) for part in parts], edges):
+        for turns in find_loops([self._step(part) for part in parts], edges, self._begins_turn):
             result += parts[done : bisect_right(edges, turns[0]) - 1]
             title = f"loop × {len(turns) - 1:,}"
             result.append(Fold("loop", title, turns[0], turns[-1], fold.level, turns))

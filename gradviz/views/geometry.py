@@ -3,17 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from gradviz.views.cards import PILL, Card
 from gradviz.views.layout import Grid
-from gradviz.views.metrics import text_width
 from gradviz.views.scene import Scene
 from gradviz.views.shapes import Point, Rect, Segment
 
 ARROW = 7
-FRAME_TITLE = 10.5
 _PAD, _TITLE_PAD = 9, 21
 _ROW_GAP, _TURN = 26, 12
 _WIDEST = 1350  # a longer picture continues in a second row, like a line of text
@@ -34,7 +32,7 @@ class Geometry:
         self._scene, self._cards, self._grid, self._down = scene, cards, grid, down
         self._sizes = [self._turned((card.width, card.height)) for card in cards]
         self._lay_columns(labels)
-        self._drop = [0.0] * len(self._starts)
+        self._drop = [0.0] * len(self._starts)  # how far down each column's row lies
         self._returns: dict[tuple[int, int], tuple[float, float, float]] = {}
         if not down:
             self._wrap()
@@ -57,13 +55,12 @@ class Geometry:
         for edge, label in zip(self._scene.edges, labels, strict=True):
             column = columns[edge.target]
             rise = abs(heights[edge.source, column - 1] - heights[edge.target, column])
-            gaps[column] = max(gaps[column], min(24 + rise / 5, 90), label and label + 34)
+            gaps[column] = max(gaps[column], min(28 + rise / 6, 70), label and label + 34)
         before, after = [0] * count, [0] * count
         for box, column in enumerate(columns):
             frames = self._scene.boxes[box].frames
             before[column] = max(before[column], sum(min(spans[f]) == column for f in frames))
             after[column] = max(after[column], sum(max(spans[f]) == column for f in frames))
-        self._framed = {c for span in spans.values() for c in range(min(span) + 1, max(span) + 1)}
         self._starts, self._ends, x = [], [], 0.0
         for column in range(count):
             pads = before[column] * (_TITLE_PAD if self._down else _PAD) + after[column - 1] * _PAD
@@ -73,7 +70,7 @@ class Geometry:
             self._ends.append(x)
 
     def _wrap(self) -> None:
-        """Break a long, low picture into rows, where few edges and no frames cross."""
+        """Break a long, low picture into rows, where few edges cross."""
         columns, heights = self._grid
         count, length = len(self._starts), self._ends[-1]
         tall = max(heights.values()) - min(heights.values()) + max(h for _, h in self._sizes)
@@ -84,15 +81,15 @@ class Geometry:
         for edge in self._scene.edges:
             for column in range(columns[edge.source] + 1, columns[edge.target] + 1):
                 crossing[column].add(edge.source)
-        free = [c for c in range(2, count - 1) if c not in self._framed and len(crossing[c]) <= 4]
+        free = [c for c in range(2, count - 1) if len(crossing[c]) <= 4]
         cuts = {
             min(
                 free,
-                key=lambda c: abs(self._starts[c] - row * length / rows) + 70 * len(crossing[c]),
+                key=lambda c: abs(self._starts[c] - row * length / rows) + 130 * len(crossing[c]),
             )
             for row in range(1, rows if free else 0)
         }
-        floor = 0.0
+        floor, pad = 0.0, _PAD * max(len(box.frames) for box in self._scene.boxes)
         for first, end in pairwise([0, *sorted(cuts), count]):
             reach = [
                 (y, self._sizes[box][1] / 2 + _TITLE_PAD * len(self._scene.boxes[box].frames))
@@ -103,7 +100,10 @@ class Geometry:
             ]
             lanes = sorted(crossing[first], key=lambda box: -heights[box, first - 1])
             for k, box in enumerate(lanes):
-                right, left = self._ends[first - 1] + 26 + 7 * k, -52 + 7 * k - 7 * len(lanes)
+                right, left = (
+                    self._ends[first - 1] + pad + 20 + 7 * k,
+                    7 * (k - len(lanes)) - pad - 44,
+                )
                 self._returns[box, first] = (right, floor + _ROW_GAP / 2 + 7 * k + 4, left)
             drop = floor + _ROW_GAP + 7 * len(lanes) - min(y - half for y, half in reach)
             floor = drop + max(y + half for y, half in reach)
@@ -122,19 +122,20 @@ class Geometry:
         x = self._ends[column] - width if is_leaf else self._starts[column]
         return x, self._height(box, column) - height / 2
 
-    def _frames(self) -> list[Rect]:
-        inside: dict[tuple[int, ...], list[Rect]] = defaultdict(list)
-        for box, card, corner in zip(self._scene.boxes, self._cards, self.corners, strict=True):
-            inside[box.frames].append(Rect(*corner, card.width, card.height))
-        found = {}
-        paths = {path[:k] for path in inside for k in range(1, len(path) + 1)}
-        for path in sorted(paths, key=len, reverse=True):
-            x, y, width, height = bounds(inside[path])[:4]
+    def _frames(self) -> list[tuple[int, Rect]]:
+        """Outer frames first. One that runs over several rows has a piece in each."""
+        inside: dict[tuple[tuple[int, ...], float], list[Rect]] = defaultdict(list)
+        for k, (box, card) in enumerate(zip(self._scene.boxes, self._cards, strict=True)):
+            row = self._drop[self._grid.columns[k]]
+            inside[box.frames, row].append(Rect(*self.corners[k], card.width, card.height))
+        found = []
+        pieces = {(path[:k], row) for path, row in inside for k in range(1, len(path) + 1)}
+        for path, row in sorted(pieces, reverse=True):
+            x, y, width, height = bounds(inside[path, row])[:4]
             rect = Rect(x - _PAD, y - _TITLE_PAD, width + 2 * _PAD, height + _TITLE_PAD + _PAD)
-            title = text_width(self._scene.frames[path[-1]].title, FRAME_TITLE, True) + 2 * _PAD
-            found[path[-1]] = rect._replace(width=max(rect.width, min(title, rect.width + 10)))
-            inside[path[:-1]].append(found[path[-1]])
-        return [found[frame] for frame in range(len(found))]
+            found.append((path[-1], rect))
+            inside[path[:-1], row].append(rect)
+        return found[::-1]
 
     def _routes(self) -> list[Route]:
         edges, columns = self._scene.edges, self._grid.columns
@@ -144,8 +145,9 @@ class Geometry:
             arriving[edges[k].target].append(k)
         routes = {}
         for target, incoming in arriving.items():
-            for place, k in enumerate(incoming):
-                spread = (2 * place + 1) / len(incoming) - 1
+            middle = self._height(target, columns[target])
+            wishes = [0.7 * math.tanh((runs[k][-1][-1][1] - middle) / 60) for k in incoming]
+            for k, spread in zip(incoming, _apart(wishes, 0.62), strict=True):
                 tip, (dx, dy) = self._port(target, spread)
                 base = (tip[0] - ARROW * dx, tip[1] - ARROW * dy)
                 x, y = runs[k][-1][-1]
@@ -189,6 +191,15 @@ class Geometry:
         radius, angle = PILL / 2 + 1, spread * 1.15
         dx, dy = math.cos(angle), -math.sin(angle)
         return (x + PILL / 2 - radius * dx, y - radius * dy), (dx, dy)
+
+
+def _apart(wishes: list[float], gap: float) -> list[float]:
+    """Places from -1 to 1, in order, near to those wished for but `gap` apart if there is room."""
+    gap = min(gap, 2 / len(wishes))
+    places = list(accumulate(wishes, lambda before, wish: max(wish, before + gap)))
+    shift = (sum(places) - sum(wishes)) / len(wishes)
+    last = len(places) - 1
+    return [min(max(p - shift, k * gap - 1), 1 - (last - k) * gap) for k, p in enumerate(places)]
 
 
 def _rounded(points: list[Point]) -> list[Segment]:

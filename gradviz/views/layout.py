@@ -7,8 +7,7 @@ picture that runs left to right; for one that runs down, x and y trade places.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from graphlib import TopologicalSorter
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import combinations, pairwise, takewhile
 from typing import NamedTuple
 
 from gradviz.views.layout_process import run_dot
@@ -51,6 +50,10 @@ def _is_hub(sources: list[int], users: list[set[int]]) -> bool:
     return any(len(users[source]) > 1 for source in sources)
 
 
+def _common(frames: tuple[int, ...], others: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(takewhile(others.__contains__, frames))
+
+
 def arrange(scene: Scene, extents: Sequence[float], timeout: float) -> Grid:
     """`extents` is the room that each box needs across the flow."""
     boxes = scene.boxes
@@ -59,13 +62,15 @@ def arrange(scene: Scene, extents: Sequence[float], timeout: float) -> Grid:
     weights: dict[tuple[tuple[int, int], tuple[int, int]], int] = {}
     for source, target, *_ in scene.edges:
         lane = [(source, column) for column in range(columns[source], columns[target])]
-        shared = tuple(commonprefix([boxes[source].frames, boxes[target].frames]))
+        shared = _common(boxes[source].frames, boxes[target].frames)
         for spot in lane[1:]:
-            frames[spot] = tuple(commonprefix([frames.get(spot, shared), shared]))
+            frames[spot] = _common(frames.get(spot, shared), shared)
         is_computed = boxes[source].kind in ("operation", "fold")
         for k, (a, b) in enumerate(pairwise([*lane, (target, columns[target])])):
             is_straight = 0 < k < len(lane) - 1
-            weights[a, b] = 12 if is_straight else 3 if is_computed and len(lane) == 1 else 1
+            weights[a, b] = (
+                12 if is_straight else 1 if k else 4 if is_computed else 1 + (len(lane) > 1)
+            )
     names = {spot: f"n{k}" for k, spot in enumerate(frames)}
     members: dict[tuple[int, ...], list[str]] = defaultdict(list)
     for (box, column), path in frames.items():
@@ -82,4 +87,19 @@ def arrange(scene: Scene, extents: Sequence[float], timeout: float) -> Grid:
     plain = run_dot("\n".join([*lines, "}"]), timeout)
     rows = (line.split() for line in plain.splitlines() if line.startswith("node "))
     found = {row[1]: float(row[2]) * _POINTS for row in rows}
-    return Grid(columns, {spot: found[name] for spot, name in names.items()})
+    heights = {spot: found[name] for spot, name in names.items()}
+    if _is_upside_down(scene, [heights[spot] for spot in enumerate(columns)], columns):
+        heights = {spot: -height for spot, height in heights.items()}
+    return Grid(columns, heights)
+
+
+def _is_upside_down(scene: Scene, heights: list[float], columns: list[int]) -> bool:
+    """What was computed first belongs on top; above all, a forward pass over its backward pass."""
+    is_backward = [any(scene.frames[f].kind == "order" for f in box.frames) for box in scene.boxes]
+    is_leaf = [box.kind not in ("operation", "fold") for box in scene.boxes]
+    votes = 0
+    for a, b in combinations(range(len(heights)), 2):
+        if columns[a] == columns[b] and is_leaf[a] == is_leaf[b]:
+            weight = 20 if is_backward[a] != is_backward[b] else 1
+            votes += weight if heights[a] > heights[b] else -weight
+    return votes > 0

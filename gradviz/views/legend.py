@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from gradviz.base.text import derivative_name
 from gradviz.tracing.trace import Trace
 from gradviz.views.cards import LOOKS
 from gradviz.views.metrics import wrapped
@@ -14,7 +15,8 @@ def _meaning(trace: Trace) -> str:
     if trace.mode == "forward":
         by = trace.nodes[trace.wrt[0]].name if len(trace.wrt) == 1 else "t"
         return f"tangent = d(node)/d{by}"
-    return f"grad = {trace.derivative_name(trace.output._replace(name='(node)', grad_name=None))}"
+    of = f"({derivative_name(trace.of[0], trace.of[1:])})" if len(trace.of) > 1 else trace.of[0]
+    return f"grad = d{of}/d(node)"
 
 
 def _entries(trace: Trace, seen: Collection[str]) -> list[tuple[list[Shape], Text]]:

@@ -4,25 +4,26 @@ import io
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
+import numpy as np
 from matplotlib import font_manager, style
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
-from matplotlib.text import Text as Words
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
-from gradviz.base.errors import warn
-from gradviz.views.shapes import Group, Path, Rect, Shape, Text, band, printable
+from gradviz.views.shapes import Group, Path, Point, Rect, Shape, Text, band, printable
 
 _LATIN = ("Arial", "Liberation Sans", "Arimo", "Helvetica", "DejaVu Sans")
 _CJK = ("Noto Sans CJK", "Hiragino Sans", "PingFang", "Yu Gothic", "Microsoft YaHei", "Malgun")
-_ALIGN = {"start": "left", "middle": "center", "end": "right"}
-_MOST_PIXELS = 40e6
+_PRINT = 30e6  # pixels
+_ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
 
 
 @cache
@@ -45,8 +46,9 @@ def _flat(shapes: Sequence[Shape], x: float, y: float) -> Iterator[tuple[Any, fl
             yield shape, x, y
 
 
-def _patch(path: Path, colours: Mapping[str, str]) -> PathPatch:
-    points, codes = [], []
+def _outline(path: Path) -> Outline:
+    points: list[Point] = []
+    codes = []
     for run in path.runs:
         for k, segment in enumerate(run):
             points += segment
@@ -54,37 +56,62 @@ def _patch(path: Path, colours: Mapping[str, str]) -> PathPatch:
             codes += [code] * len(segment)
         if run[-1] == run[0]:
             codes[-1] = Outline.CLOSEPOLY
-    return PathPatch(
-        Outline(points, codes),
-        facecolor=colours.get(path.fill, "none"),
-        edgecolor=colours.get(path.stroke, "none"),
-        linewidth=path.pen,
-        linestyle=(0, (4 / path.pen, 3 / path.pen)) if path.dashed else "-",
-        alpha=path.opacity if path.opacity < 1 else None,
-        snap=False,
-    )
+    return Outline(points, codes)
 
 
-def _words(text: Text, colours: Mapping[str, str]) -> Words:
-    words = printable(text.text)
-    font = FontProperties(
-        _families(any(letter >= "\u2e80" for letter in words)),
-        "italic" if text.italic else "normal",
-        weight="bold" if text.bold else "normal",
-        size=text.size,
-    )
-    width = text_to_path.get_text_width_height_descent(words, font, ismath=False)[0]
-    if width > text.width + 2:  # this font is wider than the one that was measured
-        font.set_size(text.size * (text.width + 2) / width)
-    return Words(
-        text.x,
-        text.y,
-        words,
-        color=colours[text.fill],
-        fontproperties=font,
-        horizontalalignment=_ALIGN[text.anchor],
-        parse_math=False,
-    )
+@lru_cache(maxsize=4096)
+def _typeset(words: str, bold: bool, italic: bool) -> tuple[FontProperties, float]:
+    """A font for the words, and their width in it for each point of its size."""
+    families = _families(max(words, default="") >= "\u2e80")
+    weight = "bold" if bold else "normal"
+    font = FontProperties(families, "italic" if italic else "normal", weight=weight, size=1)
+    return font, text_to_path.get_text_width_height_descent(words, font, ismath=False)[0]
+
+
+@lru_cache(maxsize=4096)
+def _letters(words: str, bold: bool, italic: bool) -> Outline:
+    points, codes = text_to_path.get_text_path(_typeset(words, bold, italic)[0], words)
+    return Outline(np.reshape(points, (-1, 2)) / text_to_path.FONT_SCALE, codes or None)
+
+
+class _Painter(Artist):
+    """One artist for all the shapes: one for each would be several times slower."""
+
+    def __init__(self, shapes: Sequence[Shape], height: float, colours: Mapping[str, str]) -> None:
+        super().__init__()
+        self.shapes, self.height, self.colours = shapes, height, colours
+
+    def draw(self, renderer: Any) -> None:
+        scale = renderer.points_to_pixels(1)
+        for shape, x, y in _flat(self.shapes, 0, 0):
+            pen = renderer.new_gc()
+            pen.set_snap(False)
+            x, y = scale * x, scale * (self.height - y)
+            if isinstance(shape, Text):
+                self._write(renderer, pen, shape, x, y, scale)
+            elif shape.opacity:
+                pen.set_linewidth(shape.pen if shape.stroke else 0)
+                pen.set_foreground(to_rgba(self.colours[shape.stroke or "ink"], shape.opacity))
+                pen.set_dashes(0, [4, 3] if shape.dashed else None)
+                fill = to_rgba(self.colours[shape.fill], shape.opacity) if shape.fill else None
+                place = Affine2D.from_values(scale, 0, 0, -scale, x, y)
+                renderer.draw_path(pen, _outline(shape), place, fill)
+            pen.restore()
+
+    def _write(self, renderer: Any, pen: Any, text: Text, x: float, y: float, scale: float) -> None:
+        words = (printable(text.text), text.bold, text.italic)
+        font, width = _typeset(*words)
+        size = min(text.size, (text.width + 2) / (width or 1))  # the font may be a wider one
+        x, y = x + scale * (text.x - _ANCHORS[text.anchor] * width * size), y - scale * text.y
+        pen.set_foreground(self.colours[text.fill])
+        if isinstance(renderer, RendererAgg):
+            pen.set_linewidth(0)
+            place = Affine2D.from_values(scale * size, 0, 0, scale * size, x, y)
+            renderer.draw_path(pen, _letters(*words), place, pen.get_rgb())
+        else:  # as text, so that a PDF can be searched
+            font = font.copy()
+            font.set_size(size)
+            renderer.draw_text(pen, x, y, words[0], font, 0)
 
 
 def paint(
@@ -94,24 +121,22 @@ def paint(
     colours: Mapping[str, str],
     kind: str,
     description: str,
-) -> bytes:
-    """`kind` is "png" or "pdf". One unit is one point, and a PNG has three pixels to each."""
-    scale = min(3, math.sqrt(_MOST_PIXELS / (width * height)), 32000 / max(width, height))
+    pixels: float = _PRINT,
+) -> tuple[bytes, bool]:
+    """The file, and whether there was a font for every letter. `kind` is "png" or "pdf".
+
+    One unit is one point, and in a PNG up to three pixels.
+    """
+    scale = min(3, math.sqrt(pixels / (width * height)), 32000 / max(width, height))
     file = io.BytesIO()
     with style.context("default"), warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always")
+        if kind == "png" and pixels == _PRINT:
+            _letters.cache_clear()  # so that a missing letter is heard of again
         figure = Figure((width / 72, height / 72), dpi=72 * scale, facecolor=colours["page"])
-        for order, (shape, x, y) in enumerate(_flat(shapes, 0, 0)):
-            if isinstance(shape, Path) and not shape.opacity:
-                continue
-            artist = _words(shape, colours) if isinstance(shape, Text) else _patch(shape, colours)
-            place = Affine2D().translate(x, y - height).scale(1 / width, -1 / height)
-            artist.set(transform=place + figure.transFigure, zorder=order)
-            figure.add_artist(artist)
+        figure.add_artist(_Painter(shapes, height, colours))
         metadata = {"Subject": description, "CreationDate": None}
         figure.savefig(
             file, format=kind, metadata=metadata if kind == "pdf" else {"Description": description}
         )
-    if any("missing from" in str(warning.message) for warning in heard):
-        warn(f"No font was found for some letters in the {kind.upper()}. Save as .svg instead.")
-    return file.getvalue()
+    return file.getvalue(), not any("missing from" in str(each.message) for each in heard)

@@ -4,7 +4,7 @@
 
 The SVG has no ids, and its styles reach only `.gv-diagram`. Scripts may rely on:
 
-    .gv-box[data-box][data-node]    also .gv-parameter, -input, -constant, -operation, -fold, -output
+    .gv-box[data-box][data-node]    with its kind: .gv-parameter, .gv-fold, ..., and .gv-output
         .gv-name, .gv-op, .gv-note
         .gv-value, .gv-grad         their content can be replaced by `Picture.slot`
             .gv-number, .gv-label, .gv-blank
@@ -23,7 +23,7 @@ from gradviz.tracing.trace import Trace
 from gradviz.views import theme
 from gradviz.views.cards import Card
 from gradviz.views.edges import edge_shapes, label_shapes, local_labels
-from gradviz.views.geometry import FRAME_TITLE, Geometry, bounds
+from gradviz.views.geometry import Geometry, bounds
 from gradviz.views.heat import number_text
 from gradviz.views.layout import arrange
 from gradviz.views.legend import legend
@@ -66,7 +66,7 @@ class Picture:
             for corner, card in zip(geometry.corners, self.cards, strict=True)
         ]
         bends = [Rect(*part[-1], 0, 0) for route in geometry.routes for part in route.segments]
-        self._bounds = bounds([*self.rects, *geometry.frames, *bends])
+        self._bounds = bounds([*self.rects, *(rect for _, rect in geometry.frames), *bends])
 
     def slot(self, box: int, which: str, content: Any) -> str:
         """Markup for the inside of a box's `.gv-value` ("value") or `.gv-grad` ("grad").
@@ -117,7 +117,7 @@ class Picture:
         scene, routes, area = self.scene, self.geometry.routes, self._bounds
         seen: set[str] = set()
         shades, scale = self._shades(trace)
-        drawing: list[Shape] = [self._frame(k) for k in range(len(scene.frames))]
+        drawing: list[Shape] = [self._frame(k, rect) for k, rect in self.geometry.frames]
         for k in sorted(range(len(routes)), key=lambda k: (k in lit_edges, scene.edges[k].flows)):
             edge = scene.edges[k]
             is_still = self.options.shows_gradients and not edge.flows
@@ -143,11 +143,11 @@ class Picture:
         ]
         return [*page], width, height
 
-    def _frame(self, k: int) -> Group:
-        frame, rect = self.scene.frames[k], self.geometry.frames[k]
+    def _frame(self, k: int, rect: Rect) -> Group:
+        frame = self.scene.frames[k]
         colours = ("order-soft", "order", "order") if frame.kind == "order" else None
         fill, stroke, ink = colours or ("panel", "rule", "muted")
-        title = Text(rect.x + 9, rect.y + 14, frame.title, FRAME_TITLE, ink, bold=True)
+        title = Text(rect.x + 9, rect.y + 14, frame.title, 10.5, ink, bold=True)
         shapes = [rect._replace(fill=fill, stroke=stroke, radius=9), title.within(rect.width - 16)]
         return Group([*shapes], "gv-frame", {"frame": k})
 

@@ -23,6 +23,7 @@ class Slot(NamedTuple):
     height: float
     digits: int
     grid: tuple[int, int] = (1, 1)
+    cell: float = 0  # the width of one entry
 
 
 def measure(value: Any, gradient: Any, label: str, digits: int) -> tuple[Slot, Slot]:
@@ -46,7 +47,7 @@ def measure(value: Any, gradient: Any, label: str, digits: int) -> tuple[Slot, S
         if len(shape) <= 2 and rows <= 4 and (columns == 1 or columns * cell <= 125):
             is_beside = room + columns * cell <= 100
             width = room + columns * cell if is_beside else max(room, columns * cell)
-            slot = Slot("entries", "", width, rows * _LINE + 8, fewer, (rows, columns))
+            slot = Slot("entries", "", width, rows * _LINE + 8, fewer, (rows, columns), cell)
             return _pair(slot, label, 0 if is_beside else 11)
     width, height = heat_size(shape)
     fewer = digits if digits > 4 else min(digits, _RANGE_DIGITS)
@@ -91,9 +92,7 @@ def fill(slot: Slot, content: Any, colour: str, is_muted: bool = False) -> list[
         return [*shapes, text.within(width - PAD - left)]
     if slot.form == "entries":
         rows, columns = slot.grid
-        is_beside = height < rows * _LINE + 12
-        cell = (width - PAD - (left if is_beside else PAD)) / columns
-        cell = min(cell, 9 + max(text_width(summary(e, slot.digits), _ENTRY) for e in content.flat))
+        cell = slot.cell
         for (row, column), entry in np.ndenumerate(np.reshape(content, slot.grid)):
             x = width - PAD - (columns - 1 - column) * cell
             y = height - 7 - (rows - 1 - row) * _LINE
@@ -103,4 +102,4 @@ def fill(slot: Slot, content: Any, colour: str, is_muted: bool = False) -> list[
     top = height - 5 - map_height
     text = number(width - PAD, top - 3, summary(content, slot.digits), _SMALL, content)
     shapes.append(text.within(width - PAD - (left if top < 20 else PAD)))
-    return shapes + heat_shapes(content, ink, width - PAD - map_width, top)
+    return shapes + heat_shapes(content, colour, width - PAD - map_width, top)

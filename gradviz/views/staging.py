@@ -92,10 +92,11 @@ class _Stagehand:
         best = self._cut(folder, 0, MOST)
         if best is None:
             return self._last_resort()
-        for level in range(1, 20):
-            # A picture of one or two boxes says nothing, so there a larger one is worth it.
+        while sizes := [p.stop - p.start for p in best.parts if p.fold and p.fold.kind != "turns"]:
+            # The largest fold opens next, with those of its own size class. A picture that is
+            # little more than one closed box says nothing, so there a crowded one is worth it.
             is_bare = len(best.parts) < 3
-            deeper = self._cut(folder, level, 2 * SLIDE if is_bare else SLIDE)
+            deeper = self._cut(folder, 0, 2 * SLIDE if is_bare else SLIDE, 0.6 * max(sizes))
             if deeper is None or not (is_bare or self._fits(deeper)):
                 break
             best = deeper
@@ -110,17 +111,21 @@ class _Stagehand:
 
     def _fits(self, cut: Cut) -> bool:
         pairs = [(a, b) for a, b in self._pairs(cut.owners[self.links[:, :2]]) if a != b]
-        return max(ranks(cut.size, pairs)) < SLIDE_COLUMNS
+        columns = max(ranks(cut.size, pairs)) + 1
+        is_chain = cut.size <= columns + 3  # so it can continue in a second row
+        return columns <= SLIDE_COLUMNS * (2 if is_chain else 1)
 
     def _pairs(self, rows: np.ndarray[Any, Any]) -> list[tuple[int, int]]:
         size = len(self.trace.nodes)
         return [divmod(code, size) for code in np.unique(rows[:, 0] * size + rows[:, 1]).tolist()]
 
-    def _cut(self, folder: Folder, depth: float, most: int, coarse: bool = False) -> Cut | None:
+    def _cut(
+        self, folder: Folder, depth: float, most: int, large: float = math.inf, coarse: bool = False
+    ) -> Cut | None:
         """None if it takes more than `most` boxes."""
         if depth == math.inf and len(self.operations) > most:
             return None
-        parts = list(islice(folder.parts(depth), most + 1))
+        parts = list(islice(folder.parts(depth, large), most + 1))
         if len(parts) > most:
             return None
         owners = np.full(len(self.trace.nodes), -1)
@@ -135,17 +140,26 @@ class _Stagehand:
         return Cut(parts, bundles, owners[self.source])
 
     def _kind(self, leaf: int) -> Kind:
-        return "constant" if leaf in self.visible.fixed else self.trace.nodes[leaf].kind
+        kind = self.trace.nodes[leaf].kind
+        return "constant" if kind == "operation" else kind
 
     def _bundles(self, parts: list[Part], owners: Any, coarse: bool) -> list[list[int]]:
-        """Leaves of one kind that feed the same boxes go together, if those are folds."""
+        """Leaves of one kind that feed the same boxes go together, if those are folds.
+
+        A constant that only one fold uses is given to that fold in `owners`.
+        """
         from_leaves = self.links[owners[self.links[:, 0]] < 0]
         users: dict[int, list[int]] = defaultdict(list)
         for leaf, part in self._pairs(np.c_[from_leaves[:, 0], owners[from_leaves[:, 1]]]):
             users[leaf].append(part)
         alike: dict[Hashable, list[int]] = defaultdict(list)
         for leaf in self.visible.leaves:
-            fed = () if coarse else tuple(users[leaf])
+            fed = tuple(users[leaf])
+            # What the first fold is given is the data, even if it has no name.
+            if leaf in self.visible.fixed and len(fed) == 1 and fed[0] and parts[fed[0]].fold:
+                owners[leaf] = fed[0]
+                continue
+            fed = () if coarse else fed
             state = derivative(self.trace.nodes[leaf], self.trace)[1]
             alike[leaf if leaf in self.alone else (self._kind(leaf), state, fed)].append(leaf)
         bundles = []
@@ -195,6 +209,8 @@ class _Stagehand:
         leaving = [k for k in members if k in results] or members[-1:]
         shown = next((k for k in leaving[::-1] if k in self.alone), leaving[-1])
         notes = [counted(len(members), "operation")]
+        if fold.kind in ("loop", "turns"):
+            notes += _lines([nodes[k] for k in members])
         if len(leaving) > 1:
             notes.append(f"1 of {len(leaving):,} results")
         alarm = self._alarm([nodes[k] for k in members])
@@ -240,6 +256,15 @@ def _level(name: str, scope: tuple[str, ...]) -> int:
     """How deep in `scope` the block called `name` or `outer/name` lies; 0 if it is not there."""
     paths = ("/" + "/".join(scope[:k]) for k in range(1, len(scope) + 1))
     return next((k for k, path in enumerate(paths, 1) if path.endswith("/" + name)), 0)
+
+
+def _lines(members: list[TraceNode]) -> list[str]:
+    """Where a loop is in the user's code, if that is one place."""
+    lines = {node.line for node in members[:5000] if node.line}
+    if len({line.file for line in lines}) != 1:
+        return []
+    first, last = min(lines).number, max(lines).number
+    return [f"line {first}" if first == last else f"lines {first}–{last}"]
 
 
 def _all_finite(values: Sequence[Any]) -> bool:

@@ -10,6 +10,7 @@ from gradviz.views.heat import summary
 from gradviz.views.labels import counted
 from gradviz.views.options import Options
 from gradviz.views.scene import Box, Scene, gradient_of, value_of
+from gradviz.views.shapes import printable
 
 
 def _numbers(value: Any, digits: int) -> str:
@@ -70,7 +71,7 @@ def listing(scene: Scene, trace: Trace, options: Options) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     notes = [*trace.notes * options.shows_gradients, scene.folded]
-    return "\n".join([headline(scene, trace, False), *lines, *filter(None, notes)])
+    return "\n".join(map(printable, [headline(scene, trace, False), *lines, *filter(None, notes)]))
 
 
 def _expression(box: Box, names: list[str], listed: str) -> str:
