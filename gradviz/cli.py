@@ -1,0 +1,257 @@
+"""The `gradviz` command.
+
+A subcommand is a function from the parsed arguments to an exit code, added in `_parser`.
+"""
+
+import argparse
+import importlib.util
+import io
+import itertools
+import json
+import os
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import gradviz as gv
+from gradviz.base.errors import ArgumentError, GradvizError
+from gradviz.ops.operands import real_array
+from gradviz.tracing.parser import parse_formula
+
+_BAD_CALL = 2
+_VERDICTS = {"pass": 0, "fail": 1, "inconclusive": 3}
+_EXAMPLES = """\
+examples:
+  gradviz check "x^2 sin(y)" --at x=2 y=5
+  gradviz check model.py:loss --at "w=[0.5, -1.0]" b=0 --grad model.py:loss_grad
+  gradviz draw "ln(x1) + x1*x2 - sin(x2)" --at x1=2 x2=5 -o graph.svg
+  gradviz table "-x^3" --at x=2 --order 2
+  gradviz explain "σ(2x + 1)" --at x=0.5 -o steps.html
+
+exit codes:
+  0 done, or the check passed    2 a bad call, or an error in your code
+  1 the check failed             3 the check was inconclusive"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and give its exit code.
+
+    >>> main(["--version"])
+    gradviz ...
+    0
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
+            stream.reconfigure(encoding="utf-8")  # a pipe on Windows could not take ∂ or θ
+    words = sys.argv[1:] if argv is None else argv
+    try:
+        options = _parser().parse_args([_shielded(word) for word in words])
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
+            return int(options.run(options))
+    except BrokenPipeError:  # as in `gradviz table ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (GradvizError, OSError) as error:
+        _say(str(error))
+    except (Exception, SystemExit) as error:  # Python's own code, 1, would read as "fail"
+        _show_traceback(error)
+    return _BAD_CALL
+
+
+def _shielded(word: str) -> str:
+    """A space before a formula such as `-x^2` keeps it from being read as an option."""
+    return f" {word}" if re.match(r"-[^-]", word) and word not in ("-o", "-h") else word
+
+
+def _say(message: str) -> None:
+    print(f"gradviz: {message}", file=sys.stderr)
+
+
+def _show_traceback(error: BaseException) -> None:
+    """From the user's first line on, if there is one."""
+    report = traceback.TracebackException.from_exception(error)
+    ours = (str(Path(gv.__file__).parent) + os.sep, "<frozen")
+    theirs = list(itertools.dropwhile(lambda f: f.filename.startswith(ours), report.stack))
+    if theirs or isinstance(error, SyntaxError):
+        report.stack[:] = theirs
+    print("".join(report.format()), end="", file=sys.stderr)
+
+
+def _parser() -> argparse.ArgumentParser:
+    style: dict[str, Any] = {
+        "epilog": _EXAMPLES,
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
+    parser = argparse.ArgumentParser(
+        "gradviz", description="A debugger for the chain rule.", **style
+    )
+    parser.add_argument("--version", action="version", version=f"gradviz {gv.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, run: Callable[[Any], int], does: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=does, description=f"{does.capitalize()}.", **style)
+        sub.set_defaults(run=run)
+        return sub
+
+    check = command("check", _check, "check the gradient by finite differences and by algebra")
+    _add_subject(check, "write the report to a .txt or .json file")
+    check.add_argument(
+        "--grad", metavar="FILE.py:FUNCTION", help="a hand-written gradient to judge"
+    )
+    check.add_argument("--json", action="store_true", help="print the report as JSON")
+    for name, run, does, output in [
+        ("draw", _draw, "draw the graph", "such as .svg, .png or .pdf (default: graph.svg)"),
+        ("table", _table, "list the values and gradients", "such as .md, .csv, .tex or .html"),
+        ("explain", _explain, "go through the chain rule step by step", "a player, as .html"),
+    ]:
+        view = command(name, run, does)
+        _add_subject(view, f"write a file, {output}")
+        view.add_argument("--forward", action="store_true", help="forward mode, not reverse")
+    return parser
+
+
+def _add_subject(parser: argparse.ArgumentParser, output: str) -> None:
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    add = parser.add_argument
+    add("subject", type=str.strip, help='a formula such as "x^2 + sin(y)", or FILE.py:FUNCTION')
+    add("--at", metavar="NAME=VALUE", help='the point: x=2 y=pi/2 "w=[1, 2]" X=data.npy', **many)
+    add("--wrt", metavar="NAME", help="the variables to differentiate by (default: all)", **many)
+    add("--order", type=int, default=1, metavar="N", help="which derivative (default: 1)")
+    add("-o", "--output", type=lambda word: Path(word.strip()), metavar="FILE", help=output)
+
+
+def _check(options: argparse.Namespace) -> int:
+    suffix = options.output and options.output.suffix.lower()
+    if suffix not in (None, ".txt", ".json"):
+        raise ArgumentError(f"A report is saved as .txt or .json, not as {options.output.name}.")
+    report = _look(gv.check, options, **({"grad": _function(options.grad)} if options.grad else {}))
+    if options.output:
+        text = report.to_json() if options.json or suffix == ".json" else str(report)
+        options.output.write_text(text + "\n", encoding="utf-8")
+    print(report.to_json() if options.json else report)
+    return _VERDICTS[report.verdict]
+
+
+def _draw(options: argparse.Namespace) -> int:
+    names = (Path(f"graph-{k}.svg" if k > 1 else "graph.svg") for k in itertools.count(1))
+    return _show(gv.draw, options, options.output or next(p for p in names if not p.exists()))
+
+
+def _table(options: argparse.Namespace) -> int:
+    return _show(gv.table, options, options.output)
+
+
+def _explain(options: argparse.Namespace) -> int:
+    return _show(gv.explain, options, options.output)
+
+
+def _show(view: Callable[..., Any], options: argparse.Namespace, file: Path | None) -> int:
+    result = _look(view, options, mode="forward" if options.forward else "reverse")
+    if file is not None:
+        result.save(file)
+    print(result if file is None else f"Wrote {file}")
+    return 0
+
+
+def _look(view: Callable[..., Any], options: argparse.Namespace, **more: Any) -> Any:
+    at, wrt = _point(" ".join(options.at)), " ".join(options.wrt).replace(",", " ").split()
+    subject = options.subject
+    if re.search(r"\.py(:|$)", subject):
+        subject = _function(subject)
+        at = at if wrt else _with_a_variable(at)
+    elif missing := [name for name in parse_formula(subject, at).names if name not in at]:
+        example = " ".join(f"{name}=1" for name in missing)
+        raise ArgumentError(f"No value for {', '.join(missing)}. Give one with --at {example}")
+    with redirect_stdout(sys.stderr):  # what the user's code prints must not spoil the output
+        return view(subject, at=at, wrt=wrt or None, order=options.order, **more)
+
+
+def _with_a_variable(at: dict[str, Any]) -> dict[str, Any]:
+    """Arrays of whole numbers are labels, as in Python, unless there is nothing else."""
+    whole = [name for name, value in at.items() if np.ndim(value) and value.dtype.kind in "iu"]
+    if len(whole) == len(at):
+        return {name: value.astype(float) for name, value in at.items()}
+    for name in whole:
+        _say(f"{name} holds whole numbers, so it is no variable. Write 1.0 for 1, or use --wrt.")
+    return at
+
+
+def _point(text: str) -> dict[str, Any]:
+    before, *parts = re.split(r"(?:^|[\s,]+)([^\s,=\[\]]+)\s*=", text.strip())
+    if before:
+        raise ArgumentError(f"--at takes NAME=VALUE, as in --at x=2 y=5, not {before!r}.")
+    point = {}
+    for name, value in zip(parts[::2], parts[1::2], strict=True):
+        if name in point:
+            raise ArgumentError(f"--at gives {name} twice. Give it once.")
+        try:
+            point[name] = _value(value.strip(" ,"))
+        except (ValueError, RecursionError, EOFError) as error:
+            why = (
+                error
+                if isinstance(error, GradvizError)
+                else "Give a number, [1, 2] or a .npy file."
+            )
+            raise ArgumentError(f"Cannot read the value of {name} in --at. {why}") from None
+    return point
+
+
+def _value(text: str) -> Any:
+    if text.endswith(".npy"):
+        return real_array(np.load(text, allow_pickle=False))
+    if not text.startswith("["):
+        return _number(text)
+    numbers = re.sub(r"[^\[\],\s][^\[\],]*", lambda entry: repr(_number(entry[0])), text)
+    return real_array(json.loads(numbers))
+
+
+def _number(text: str) -> float:
+    if re.fullmatch(r"[-+]?[0-9]{1,15}\s*", text):
+        return int(text)
+    formula = parse_formula(text)
+    if formula.names:
+        raise ArgumentError(f"`{text}` is not a number.")
+    return float(formula())
+
+
+def _function(target: str) -> Any:
+    file, _, name = target.strip().rpartition(":")
+    if not file.endswith(".py") or not name:
+        raise ArgumentError(f"Name a function as FILE.py:FUNCTION, not as {target.strip()}")
+    if not Path(file).is_file():
+        raise ArgumentError(f"There is no file {file}.")
+    found = module = _module(Path(file).resolve())
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    if not callable(found):
+        own = [
+            k for k, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__
+        ]
+        raise ArgumentError(f"{file} has no function `{name}`. It has: {', '.join(own) or 'none'}.")
+    return found
+
+
+@cache
+def _module(path: Path) -> ModuleType:
+    """Import the file, once, so that its `if __name__ == "__main__"` block does not run."""
+    name = path.stem if path.stem not in sys.modules else f"{path.stem}_of_the_user"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.insert(0, str(path.parent))  # for its neighbours, as when Python runs it
+    with redirect_stdout(sys.stderr):
+        spec.loader.exec_module(module)
+    return module
