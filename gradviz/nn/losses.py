@@ -98,7 +98,8 @@ def cross_entropy(input: Any, target: Any, *, reduction: str = "mean") -> Any:
     """The mean of -log softmax(input)[label], stable at any size.
 
     `input` holds logits, not probabilities: (n, classes), (classes,) or (n, classes, ...).
-    `target` holds an integer label for each sample, or float probabilities shaped like `input`.
+    `target` holds an integer label for each sample or, for a batch, float probabilities in the
+    shape of `input`.
 
     >>> gv.nn.cross_entropy([[1000.0, 0.0], [1000.0, 0.0]], [0, 1]).item()
     500.0
@@ -107,7 +108,7 @@ def cross_entropy(input: Any, target: Any, *, reduction: str = "mean") -> Any:
     with scope("cross_entropy"):
         axis = min(logits.ndim - 1, 1)
         is_soft = target.shape == logits.shape and target.dtype.kind == "f"
-        if is_soft and logits.ndim and logits.shape[axis] > 1:
+        if is_soft and logits.ndim > 1 and logits.shape[axis] > 1:
             _require_probabilities(target, "cross_entropy")
             losses = -(functions.log_softmax(logits, axis=axis) * target).sum(axis=axis)
         else:

@@ -20,10 +20,18 @@ State = tuple[Tensor, ...]
 _NOTHING = np.empty(0)  # the state after a reset
 
 
-def _point(memory: Tensor, node: Node) -> None:
-    """Put a memory on a node, graph and all. Views hear of the write, and undo it after a look."""
-    memory._tell_write("data")
-    memory._node = node
+class _Memory(Tensor):
+    """Holds one part of a state. Being a Tensor, it is put back after a view has run the layer."""
+
+    __slots__ = ()
+
+    def keep(self, node: Node) -> None:
+        """Hold this value, graph and all."""
+        self._tell_write("data")
+        self._node = node
+
+    def __deepcopy__(self, memo: Any = None) -> "_Memory":
+        return _Memory(self.numpy())  # a copied model must send no gradient to the original
 
 
 class _Recurrent(Module):
@@ -55,11 +63,11 @@ class _Recurrent(Module):
         self.weight_hh_l0 = new_weight((rows, self.hidden_size), init or uniform, rng, dtype)
         self.bias_ih_l0 = new_parameter(np.zeros(rows), dtype) if bias else None
         self.bias_hh_l0 = new_parameter(np.zeros(rows), dtype) if bias else None
-        self._memory = [Tensor(_NOTHING) for _ in range(self._parts)]
+        self._memory = [_Memory(_NOTHING) for _ in range(self._parts)]
 
     def _forget(self) -> None:
         for memory in self._memory:
-            _point(memory, Node(_NOTHING))
+            memory.keep(Node(_NOTHING))
 
     def _recall(self, part: int) -> Tensor | None:
         node = node_of(self._memory[part])
@@ -87,14 +95,17 @@ class _Recurrent(Module):
             state = self._next(z if bias is None else z + bias, state)
             outputs.append(state[0])
         for memory, part in zip(self._memory, state, strict=True):
-            _point(memory, node_of(part))
+            memory.keep(node_of(part))
         return stack(outputs, axis=time) if x.ndim == 3 else outputs[0]
 
     def _start(self, shape: tuple[int, ...], hx: Any) -> State:
         if hx is None and self.h is None:
             return (Tensor(np.zeros(shape, self.weight_hh_l0.dtype)),) * self._parts
         if hx is None:
-            state, cure = tuple(self._memory), "Call reset_state() before a new batch."
+            state, cure = (
+                tuple(map(as_tensor, self._memory)),
+                "Call reset_state() before a new batch.",
+            )
         elif self._parts == 1 or (isinstance(hx, (tuple, list)) and len(hx) == self._parts):
             state, cure = tuple(map(as_tensor, [hx] if self._parts == 1 else hx)), "Reshape hx."
         else:

@@ -27,22 +27,27 @@ def write(path: Any, arrays: Mapping[str, Any]) -> None:
     target = _as_path(path)
     draft = target.parent / f".{secrets.token_hex(8)}.tmp"
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
             # np.savez takes the keys as keywords, and so refuses a parameter called `file`.
             with zipfile.ZipFile(file, "w") as archive:
                 for key, array in {_VERSION_KEY: VERSION, **arrays}.items():
-                    with archive.open(f"{key}.npy", "w", force_zip64=True) as entry:
+                    info = zipfile.ZipInfo()
+                    info.filename = (
+                        f"{key}.npy"  # the constructor would alter a backslash on Windows
+                    )
+                    with archive.open(info, "w", force_zip64=True) as entry:
                         np.save(entry, array, allow_pickle=False)
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, target)
     except OSError as error:
         raise FormatError(
-            f"Cannot write {os.fspath(path)}: {error.strerror or error}. Check that its folder "
-            "exists and has room. An older file of that name is unchanged."
+            f"Cannot write {os.fspath(path)}: {error.strerror or error}. Choose another place. "
+            "An older file of that name is unchanged."
         ) from None
     finally:
-        if draft.exists():
+        if os.path.exists(draft):
             draft.unlink()
 
 
@@ -56,9 +61,9 @@ def read(path: Any) -> dict[str, Any]:
         ) from None
     try:
         with file, zipfile.ZipFile(file) as archive:
-            for name in archive.namelist():
-                key = name.removesuffix(".npy")
-                with archive.open(name) as entry:
+            for info in archive.infolist():
+                key = info.orig_filename.removesuffix(".npy")
+                with archive.open(info) as entry:
                     arrays[key] = np.lib.format.read_array(entry, allow_pickle=False)
                     if entry.read(1):  # the checksum is tested only at the entry's end
                         raise ValueError("it is longer than its shape")
