@@ -1,0 +1,136 @@
+"""`gv.check`."""
+
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gradviz.base.context import Mode, Place
+from gradviz.base.errors import ArgumentError, GradvizError, GradvizWarning, RuleError
+from gradviz.checking.claims import claim_of, promoted
+from gradviz.checking.culprit import blame_engine, blame_error
+from gradviz.checking.culprit_by_hand import blame_claim
+from gradviz.checking.exact import Budget
+from gradviz.checking.forward_mode import wrong_tangent
+from gradviz.checking.outcome import examine, examine_engine
+from gradviz.checking.problem import engine_gradient
+from gradviz.checking.report import Report
+from gradviz.checking.writeup import without_numbers, write_up
+from gradviz.engine.trees import leaves, tree_map
+from gradviz.tracing.api import resolve
+from gradviz.tracing.subject import Subject
+
+
+def check(
+    subject: Any,
+    /,
+    *args: Any,
+    at: Mapping[str, Any] | None = None,
+    wrt: Any = None,
+    order: int = 1,
+    grad: Any = None,
+    rtol: float = 1e-6,
+    seconds: float = 5.0,
+) -> Report:
+    """Check a gradient against finite differences and SymPy, and say what is wrong with it.
+
+    Without `grad`, the engine's gradient of any subject is checked, up to `order`.
+
+    >>> gv.check(lambda x: np.sin(x) * x, 2.0, order=2).verdict
+    'pass'
+
+    `grad` is your own gradient: a function of the same arguments, the values, or True if the
+    function returns `(loss, gradient)`. The function may then be any NumPy or SciPy code.
+
+    >>> gv.check(lambda x: np.sum(x**2), np.array([1.0, 2.0]), grad=lambda x: x).culprit.explanation
+    'It is too small by a constant factor of 2...'
+
+    For a backward pass done by hand, give the gradients by name. The first wrong one is reported.
+
+    >>> x = gv.param(3.0)
+    >>> h = 2 * x
+    >>> y = h * h
+    >>> culprit = gv.check(y, grad={"h": 12, "x": 2}).culprit
+    >>> culprit.name, culprit.slip
+    ('x', 'upstream')
+
+    A relative difference under `rtol` is never a failure. `seconds` is SymPy's time budget; 0
+    leaves SymPy out.
+    """
+    _validate(order, grad, rtol, seconds)
+    given = [args, dict(at) if isinstance(at, Mapping) else None]
+    was_single = any(promoted(leaf) is not leaf for leaf in leaves(given))
+    resolved = resolve(subject, tree_map(promoted, args), tree_map(promoted, at), wrt)
+    with _private():
+        if grad is None or grad is False:
+            return _check_engine(resolved, order, rtol, Budget(seconds))
+        claim = claim_of(resolved, grad, wrt is not None, was_single)
+        _require_entries(claim.problem.point, claim.problem.outputs)
+        autodiff = claim.subject and engine_gradient(claim.subject)
+        outcome = examine(claim.problem, claim.subject, autodiff, rtol, Budget(seconds))
+        culprit = None
+        if outcome.verdict == "fail":
+            culprit = blame_claim(outcome, claim, subject if grad is True else grad)
+        notes = [f"Finite differences judge alone: {claim.untraced}."] * bool(claim.untraced)
+        return write_up(outcome, culprit, notes)
+
+
+def _check_engine(subject: Subject, order: int, rtol: float, budget: Budget) -> Report:
+    try:
+        recording = subject.record()[0]
+    except Exception as error:
+        if isinstance(error, (GradvizError, TypeError)):
+            error.add_note("To check your own gradient of code that cannot be traced, pass grad=.")
+        raise
+    _require_entries(subject.point, [node.value for node in recording.outputs])
+    try:
+        outcome = examine_engine(subject, order, rtol, budget)
+        reached = len(outcome.problem.rows[0].seeds)
+        if outcome.verdict == "fail":
+            culprit = blame_engine(outcome, reached, budget)
+        elif outcome.verdict == "pass" and (wrong := wrong_tangent(subject, rtol)):
+            return without_numbers("The gradient is right, but forward mode is wrong.", wrong)
+        else:
+            culprit = None
+    except RuleError as error:
+        return without_numbers("A rule gave no gradient.", blame_error(subject, order, error))
+    notes = [f"Order {reached} did not pass, so order {order} was not checked."] * (reached < order)
+    return write_up(outcome, culprit, notes)
+
+
+def _validate(order: Any, grad: Any, rtol: Any, seconds: Any) -> None:
+    if type(order) is not int or order < 1:
+        raise ArgumentError(f"order must be a whole number from 1, not {order!r}.")
+    if order > 1 and not (grad is None or grad is False):
+        raise ArgumentError(
+            "grad= gives first derivatives. To check a second derivative of your own, check it "
+            "against your first: gv.check(gradient, x, grad=hessian)."
+        )
+    if not isinstance(rtol, Real) or not 0 <= float(rtol) < 1:
+        raise ArgumentError(f"rtol must be a number from 0 to under 1, like 1e-6, not {rtol!r}.")
+    if not isinstance(seconds, Real) or not 0 <= float(seconds) < math.inf:
+        raise ArgumentError(f"seconds must be a number from 0, like 5, not {seconds!r}.")
+
+
+def _require_entries(point: Mapping[str, Any], outputs: list[Any]) -> None:
+    if not any(np.size(value) for value in point.values()):
+        raise ArgumentError(
+            "There is nothing to differentiate by. Pass numbers or float arrays, make the inputs "
+            "with gv.param(...), or choose integer arrays with wrt=."
+        )
+    if not any(map(np.size, outputs)):
+        raise ArgumentError("The output is empty, so there is no gradient to check.")
+
+
+@contextmanager
+def _private() -> Iterator[None]:
+    """No Tape hears of the probes, and where they stray outside a domain nothing complains."""
+    mode = Mode(grad_enabled=True, differentiating=False, listeners=(), place=Place())
+    with mode, np.errstate(all="ignore"), warnings.catch_warnings():
+        for category in (GradvizWarning, RuntimeWarning):
+            warnings.simplefilter("ignore", category)
+        yield
