@@ -4,6 +4,8 @@ A Site is a code object and an instruction in it, never a frame, so it keeps no 
 alive. Sites are shared: a loop that runs a million times makes each of its Sites once.
 """
 
+import contextlib
+import functools
 import linecache
 import os
 import sys
@@ -17,6 +19,8 @@ from gradviz.base.bytecode import Path, Program
 _LIBRARIES = (
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
     os.path.dirname(np.__file__) + os.sep,
+    functools.__file__,  # these two stand between the library's own frames
+    contextlib.__file__,
 )
 _MOST_CODES = 4096  # a long-lived notebook keeps compiling new cells
 _MOST_RETURNS = 4  # how many `return`s a value is followed through

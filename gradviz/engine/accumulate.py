@@ -46,7 +46,7 @@ def run_backward(
             tensor._grad = None if node in targets else DROPPED
         if node not in grads:
             continue
-        gradient, passes = grads[node], (Pass(site, node.id, order),)
+        gradient, passes = grads[node], (Pass(site, node.id, order, lift is not None),)
         grad = tensor._grad
         earlier = None if grad is None or grad is DROPPED else grad._current()
         if earlier is not None or tensor._node is not node:

@@ -80,6 +80,7 @@ class Pass(NamedTuple):
     site: Site | None
     version: int  # the id of the leaf's node; it changes when the leaf is updated
     order: int  # 1 for a first derivative
+    recorded: bool  # with create_graph
 
 
 class GradientName(NamedTuple):

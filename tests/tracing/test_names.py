@@ -141,3 +141,7 @@ def test_any_instruction_of_real_code_can_be_followed():
         assert {name.partition("[")[0] for name in names} <= known
         found |= names
     assert len(found) > 20
+
+
+def test_the_line_of_a_library_function_is_the_users_call():
+    assert gv.trace(gv.relu, 0.0).output.line.file == __file__
