@@ -1,0 +1,117 @@
+"""`gradviz doctor`: try each part on this machine, and say how to mend what fails."""
+
+import math
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Callable
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gradviz.checking.api import check
+from gradviz.classroom.lab import LAB_CURE, lessons
+from gradviz.engine.transforms import grad
+from gradviz.views.diagram import draw
+
+_REINSTALL = "In the gradviz folder, run: pip install --force-reinstall ."
+
+
+class Part(NamedTuple):
+    name: str
+    attempt: Callable[[], str]  # gives what it found, or raises
+    cure: str
+    is_needed: bool = True
+
+
+def _example(x: Any, y: Any) -> Any:
+    return x * y + np.sin(x)
+
+
+def _installed(*packages: str) -> str:
+    """Import each package, since one can be listed and yet be broken."""
+    modules = {"scikit-learn": "sklearn", "ipython": "IPython"}
+    for package in packages:
+        import_module(modules.get(package, package))
+    return ", ".join(f"{package} {metadata.version(package)}" for package in packages)
+
+
+def _engine() -> str:
+    found, expected = grad(_example)(2.0, 5.0), 5 + math.cos(2)
+    if not math.isclose(found, expected):
+        raise ArithmeticError(f"a gradient came out as {found}, not {expected}")
+    return _installed("numpy")
+
+
+def _checker() -> str:
+    found = _installed("sympy", "mpmath")
+    verdict = check(_example, 2.0, 5.0).verdict
+    if verdict != "pass":
+        raise ArithmeticError(f"a right gradient got the verdict {verdict}")
+    return found
+
+
+def _diagrams() -> str:
+    return f"laid out {len(draw(_example, 2.0, 5.0).svg):,} characters of SVG"
+
+
+def _pictures() -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        draw(_example, 2.0, 5.0).save(Path(folder, "graph.png"))
+    return _installed("matplotlib")
+
+
+def _lessons() -> str:
+    if not lessons():
+        raise FileNotFoundError("no notebooks were found")
+    return f"{len(lessons())} notebooks"
+
+
+def _kernel() -> str:
+    from jupyter_client.kernelspec import get_kernel_spec
+
+    program = get_kernel_spec("python3").argv[0]
+    # Jupyter runs a bare "python" as the one that it runs in itself.
+    if os.path.isabs(program) and Path(program).parent != Path(sys.executable).parent:
+        raise RuntimeError(f"notebooks would run in another Python, {program}")
+    return "notebooks run in this Python"
+
+
+PARTS = [
+    Part("engine", _engine, _REINSTALL),
+    Part("checker", _checker, _REINSTALL),
+    Part("diagrams", _diagrams, 'Run: pip install --force-reinstall "pygraphviz>=2"'),
+    Part("PNG, PDF", _pictures, "Mend diagrams first, then run: pip install -U matplotlib"),
+    Part("widgets", lambda: _installed("ipython", "ipywidgets", "anywidget"), _REINSTALL),
+    Part("lessons", _lessons, _REINSTALL),
+    Part("JupyterLab", lambda: _installed("jupyterlab"), LAB_CURE, False),
+    Part("digits data", lambda: _installed("scikit-learn"), LAB_CURE, False),
+    Part(
+        "kernel",
+        _kernel,
+        "With JupyterLab installed, run: python -m ipykernel install --user",
+        False,
+    ),
+]
+
+
+def run_doctor() -> int:
+    """Print a line for each part. Returns 1 if one that gradviz needs is broken, else 0."""
+    print(f"Python {platform.python_version()} on {platform.system()}, at {sys.executable}\n")
+    failed = []
+    for part in PARTS:
+        try:
+            print(f"  ok       {part.name:<12} {part.attempt()}")
+        except Exception as error:
+            failed.append(part)
+            state = "BROKEN" if part.is_needed else "missing"
+            print(f"  {state:<8} {part.name:<12} {error}\n{'':<24}{part.cure}")
+    is_broken = any(part.is_needed for part in failed)
+    if is_broken:
+        print("\nSomething that gradviz needs is broken. The cure is under each line.")
+    else:
+        print(f"\ngradviz works{', but the lessons need what is missing' if failed else ''}.")
+    return int(is_broken)

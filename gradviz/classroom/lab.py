@@ -1,0 +1,66 @@
+"""`gradviz lab`: hand out the lessons and open them."""
+
+import importlib.util
+import subprocess
+import sys
+from pathlib import Path
+
+from gradviz.base.errors import ArgumentError
+
+LAB_CURE = 'In the gradviz folder, run: pip install ".[lab]"'
+
+
+def lessons() -> list[Path]:
+    """The notebooks, in teaching order. A wheel holds them; a clone has them beside the package."""
+    package = Path(__file__).parent.parent
+    folder = package / "lessons"
+    return sorted((folder if folder.is_dir() else package.parent / "notebooks").glob("*.ipynb"))
+
+
+def copy_lessons(folder: Path) -> list[Path]:
+    """Copy the lessons that `folder` lacks, and return those. Nothing is ever overwritten."""
+    copied = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for lesson in lessons():
+            target, content = folder / lesson.name, lesson.read_bytes()
+            try:
+                file = target.open("xb")
+            except FileExistsError:
+                continue
+            try:
+                with file:
+                    file.write(content)
+            except BaseException:
+                target.unlink()  # or half a lesson would pass for the student's work next time
+                raise
+            copied.append(target)
+    except OSError as error:
+        raise ArgumentError(
+            f"Cannot put the lessons in {folder}: {error.strerror}. Name a folder that you may "
+            "write to."
+        ) from None
+    return copied
+
+
+def run_lab(folder: Path, start: bool = True) -> int:
+    """Copy the lessons and run JupyterLab until it is stopped. Returns the exit code."""
+    copied = copy_lessons(folder)
+    kept = len(lessons()) - len(copied)
+    print(f"Copied {len(copied)} lesson(s) to {folder.resolve()}.")
+    if kept:
+        print(f"Kept {kept} that were there already. Delete or rename one to get a fresh copy.")
+    if not start:
+        return 0
+    if importlib.util.find_spec("jupyterlab") is None:
+        raise ArgumentError(f"JupyterLab is not installed. {LAB_CURE}")
+    command = [sys.executable, "-m", "jupyterlab"]
+    if not kept:
+        command.append(f"--LabApp.default_url=/lab/tree/{copied[0].name}")
+    sys.stdout.flush()
+    with subprocess.Popen(command, cwd=folder) as server:
+        while True:
+            try:
+                return server.wait()
+            except KeyboardInterrupt:  # JupyterLab hears it too, and asks before it stops
+                continue
