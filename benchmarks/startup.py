@@ -1,5 +1,6 @@
 """What is paid once: the first call of a plan, and the import."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -32,13 +33,18 @@ def first_calls() -> None:
 
 def imports() -> None:
     times: dict[str, list[float]] = {"numpy": [], "gradviz": []}
-    for _ in range(ROUNDS):
+    # As after an install, both have their bytecode cached: the first round writes it.
+    env = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+    for _ in range(ROUNDS + 1):
         for module, found in times.items():
             command = [sys.executable, "-c", _IMPORT.format(module)]
-            found.append(float(subprocess.run(command, capture_output=True, check=True).stdout))
+            found.append(float(subprocess.check_output(command, env=env)))
+    times = {module: found[1:] for module, found in times.items()}
     print(f"Milliseconds to import in a new process, median of {ROUNDS} rounds:\n")
-    row = [*map(_milliseconds, times.values()), f"{ratio(times['gradviz'], times['numpy']):.2f}"]
-    print_table(["`import numpy`", "`import gradviz`, NumPy included", "Ratio"], [row])
+    slower = ratio(times["gradviz"], times["numpy"])
+    row = [*map(_milliseconds, times.values()), f"{slower:.2f}", "1.6", verdict(slower <= 1.6)]
+    header = ["`import numpy`", "`import gradviz`, NumPy included", "Ratio", "At most", "Target"]
+    print_table(header, [row])
 
 
 def _milliseconds(seconds: list[float]) -> str:

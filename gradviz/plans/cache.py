@@ -16,7 +16,7 @@ from gradviz.engine.record import as_value
 from gradviz.engine.tensor import new_tensor
 from gradviz.engine.transforms import value_and_grad
 from gradviz.engine.trees import leaves, tree_map
-from gradviz.plans.arguments import HoldsTensor, Unsupported, describe
+from gradviz.plans.arguments import HoldsTensor, Unsupported, describe, is_replayed
 from gradviz.plans.recording import Recording, record
 from gradviz.plans.replay import Miss, Outdated, Replay
 
@@ -38,7 +38,7 @@ class Cache:
         self.kept: list[Any] = []  # Tensors that the latest recording left behind, weakly
         self._eager = value_and_grad(f, argnums)
         self._replays: dict[Key, tuple[Replay, ...]] = {}
-        self._differentiated: dict[int, list[bool]] = {}
+        self._runs: dict[int, list[tuple[slice, bool]]] = {}
         self._debt = 0
         self._shapes: list[Any] = []
         self._announced: set[str] = set()
@@ -51,20 +51,23 @@ class Cache:
             found = [replay for group in self._replays.values() for replay in group]
         return sorted(found, key=lambda replay: -replay.last_used)
 
-    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any], as_given: Any = None) -> Any:
+        """`as_given` is the pair (args, kwargs) before any Tensors in it were unwrapped."""
         context = current()
         # Within a transform, a Tape or another plan's recording, a graph is what is wanted.
         if context.differentiating or context.listeners or self.fallback:
             return self._eager(*args, **kwargs)
-        flags = self._differentiated.get(len(args)) or self._flags(len(args))
+        runs = self._runs.get(len(args)) or self._find_runs(len(args))
         parts: list[Any] = [context.training]
         try:
-            for arg, is_differentiated in zip(args, flags):  # noqa: B905 (strict costs time)
-                describe((arg,), is_differentiated, parts)
+            for run, is_differentiated in runs:
+                describe(args[run], is_differentiated, parts)
             if kwargs:
                 describe((kwargs,), False, parts)
-        except (HoldsTensor, Unsupported) as obstacle:
-            return self._call_despite(obstacle, args, kwargs)
+        except HoldsTensor:
+            return self._call_on_tensors(args, kwargs)
+        except Unsupported as error:
+            return self._call_despite(str(error), *(as_given or (args, kwargs)))
         key, miss = tuple(parts), None
         for replay in self._replays.get(key, ()):
             try:
@@ -76,28 +79,34 @@ class Cache:
             if self._debt:
                 self._debt -= 1
             return result
-        return self._record(key, args, kwargs, miss)
+        return self._record(key, args, kwargs, miss, as_given or (args, kwargs))
 
-    def _flags(self, count: int) -> list[bool]:
-        chosen = positions(self.argnums, count)
-        flags = self._differentiated[count] = [k in chosen for k in range(count)]
-        return flags
+    def _find_runs(self, count: int) -> list[tuple[slice, bool]]:
+        """The stretches of arguments that are differentiated, and that are not."""
+        chosen, runs = positions(self.argnums, count), []
+        for is_chosen, group in itertools.groupby(range(count), chosen.__contains__):
+            run = list(group)
+            runs.append((slice(run[0], run[-1] + 1), is_chosen))
+        self._runs[count] = runs
+        return runs
 
-    def _call_despite(self, obstacle: Exception, args: Any, kwargs: dict[str, Any]) -> Any:
-        if isinstance(obstacle, HoldsTensor) and not current().grad_enabled:
+    def _call_on_tensors(self, args: Any, kwargs: dict[str, Any]) -> Any:
+        if not current().grad_enabled:
             plain = tree_map(lambda x: value_of(x) if isinstance(x, Handle) else x, (args, kwargs))
-            return tree_map(as_tensor, self.call(*plain))
+            return tree_map(as_tensor, self.call(plain[0], plain[1], (args, kwargs)))
         result = self._eager(*args, **kwargs)
-        if isinstance(obstacle, HoldsTensor):
-            self._announce(
-                "it is given Tensors, so its results must have a graph. Pass their .data, or "
-                "call it under gv.no_grad()"
-            )
-        else:
-            self._announce(
-                f"it is given {obstacle}, and could not tell when that changes. Pass numbers and "
-                "NumPy arrays, alone or in lists, tuples and dicts"
-            )
+        self._announce(
+            "it is given Tensors, so its results must have a graph. Pass their .data, or call it "
+            "under gv.no_grad()"
+        )
+        return result
+
+    def _call_despite(self, obstacle: str, args: Any, kwargs: dict[str, Any]) -> Any:
+        result = self._eager(*args, **kwargs)
+        self._announce(
+            f"it is given {obstacle}, and could not tell when that changes. Pass numbers and "
+            "NumPy arrays of numbers, alone or in lists, tuples and dicts"
+        )
         return result
 
     def _note(self, key: Key, replay: Replay, error: Miss, earlier: Any) -> tuple[str, int]:
@@ -107,7 +116,7 @@ class Cache:
         reason = str(error)
         guards = replay.program.of_kind("guard")
         if any(guard.test == "value" and guard.message == reason for guard in guards):
-            cure = "Keep it a Tensor, or pass in what is worked out from it"
+            cure = "Keep it on the graph, or pass in a NumPy value worked out from it"
             return f"{reason}. {cure}", _HEAVY
         return earlier or (
             f"{reason}, at most calls. Choose with np.where, and keep shapes fixed",
@@ -120,15 +129,20 @@ class Cache:
             if rest:
                 self._replays[key] = rest
 
-    def _record(self, key: Key, args: Any, kwargs: dict[str, Any], miss: Any) -> Any:
+    def _record(self, key: Key, args: Any, kwargs: dict[str, Any], miss: Any, as_given: Any) -> Any:
+        arrays = [leaf for leaf in leaves((args, kwargs)) if isinstance(leaf, np.ndarray)]
+        for array in arrays:
+            if not is_replayed(array):
+                return self._call_despite(f"an array of {array.dtype}", *as_given)
         left = [reference() for reference in self.kept]
         recording = record(self.f, self.argnums, args, kwargs)
         if isinstance(recording, str):
-            result = self._eager(*args, **kwargs)  # if f is at fault, this raises the plain error
+            # If f itself is at fault, this raises the plain error.
+            result = self._eager(*as_given[0], **as_given[1])
             self._give_up(recording)
             return result
         self.recordings += 1
-        shapes = [np.shape(x) for x in leaves((args, kwargs)) if isinstance(x, np.ndarray)]
+        shapes = [array.shape for array in arrays]
         if miss is None and shapes == self._shapes:
             miss = "an argument that is not an array or a float keeps changing. Pass np.array(n)", 1
         self._shapes = shapes
@@ -167,7 +181,7 @@ class Cache:
 
 
 def as_tensor(value: Any) -> Any:
-    return new_tensor(Node(as_value(value)))
+    return value if isinstance(value, Handle) else new_tensor(Node(as_value(value)))
 
 
 def _ignores(recording: Recording, left: list[Any]) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 
 from gradviz.base.sites import is_library
 from gradviz.engine.handle import Handle
+from gradviz.plans.definitions import global_names
 from gradviz.plans.program import Step
 
 _MOST_OBJECTS = 5000
@@ -37,13 +38,6 @@ class Binding(NamedTuple):
             return False
 
 
-def _global_names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            yield from _global_names(inner)
-
-
 def _items(holder: Any, keys: Iterable[Any]) -> Iterator[Binding]:
     return (Binding(holder, key, holder[key]) for key in list(keys))
 
@@ -55,7 +49,7 @@ def _bindings(thing: Any) -> Iterator[Binding]:
                 yield Binding(cell, None, cell.cell_contents)
         code, names = thing.__code__, thing.__globals__
         if not is_library(code) and "site-packages" not in code.co_filename:
-            yield from _items(names, names.keys() & _global_names(code))
+            yield from _items(names, names.keys() & global_names(code))
         yield from _items((thing.__defaults__, thing.__kwdefaults__), (0, 1))
     elif isinstance(thing, types.MethodType):
         yield from _items((thing.__func__, thing.__self__), (0, 1))
@@ -95,8 +89,14 @@ class Closure:
                 if id(value) not in self._held_by and len(found) < _MOST_OBJECTS:
                     found.append(value)
                 self._held_by[id(value)].append((thing, binding))
-        generators = [np.random, random, *(g for g in found if isinstance(g, _GENERATORS))]
-        self._states = [(generator, _state(generator)) for generator in generators]
+        generators: list[Any] = [
+            np.random,
+            random,
+            *(g for g in found if isinstance(g, _GENERATORS)),
+        ]
+        self._states: list[tuple[Any, bytes]] = [
+            (generator, _state(generator)) for generator in generators
+        ]
         self._twins = {
             id(g): copy.deepcopy(g) for g in generators if isinstance(g, np.random.Generator)
         }

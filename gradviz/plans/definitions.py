@@ -11,11 +11,11 @@ from typing import Any
 from gradviz.plans.expressions import literal
 
 
-@functools.cache
-def _names(code: types.CodeType) -> list[str]:
+@functools.lru_cache(1024)
+def global_names(code: types.CodeType) -> list[str]:
     names = [each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"]
     inner = [const for const in code.co_consts if isinstance(const, types.CodeType)]
-    return names + [name for each in inner for name in _names(each)]
+    return names + [name for each in inner for name in global_names(each)]
 
 
 def needs(function: Any) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def needs(function: Any) -> dict[str, Any]:
     found: dict[str, Any] = {}
     waiting = [function] if inspect.isfunction(function) else []
     for each in waiting:  # the list grows as we go
-        for name in _names(each.__code__):
+        for name in global_names(each.__code__):
             if name in each.__globals__ and name not in found and name != "np":
                 found[name] = value = each.__globals__[name]
                 if inspect.isfunction(value):

@@ -33,15 +33,12 @@ def name_steps(step_of: dict[Node, Step], gradient_of: dict[Step, Step]) -> None
                 if is_unnamed and operand:
                     names[parent] = operand
 
-    def is_numbered(step: Step) -> bool:  # each use of a closed-over array is a constant of its own
-        return step.kind != "constant" and not (
-            step.kind == "argument" and step.name == names[step]
-        )
-
+    # Each use of a closed-over array is a constant of its own, so those are not counted.
     uses = Counter(name for step, name in names.items() if step.kind != "constant")
+    inputs = Counter(name for step, name in names.items() if step.kind in ("argument", "tensor"))
     turns: Counter[str] = Counter()
     for step, name in names.items():
-        if uses[name] > 1 and is_numbered(step):
+        if step.kind != "constant" and (uses if step.kind == "op" else inputs)[name] > 1:
             turns[name] += 1
             name = f"{name}_{turns[name]}"
         step.name = name

@@ -206,7 +206,7 @@ class _Reader:
             return
         _require(any(p.dtype is not None for p in step.parents), f"{name} has no array to work on")
         if numpy_name(op.forward):  # NumPy would take one more input as its `out`, and write to it
-            count = getattr(op.forward, "nin", max(len(op.rules), 1))
+            count = getattr(op.forward, "nin", len(op.rules) or 1 + (name == "searchsorted"))
             _require(len(step.parents) == count, f"{name} takes {count} input(s)")
         if op.kind == "elementwise":
             shape = np.broadcast_shapes(*(parent.shape for parent in step.parents))

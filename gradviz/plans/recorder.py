@@ -15,7 +15,7 @@ from gradviz.plans.program import Step, Test, constant
 _READS = {
     "index": "as an index or a size",
     "array": "as a NumPy array, as array[t] and np.array(t) do",
-    "data": "by .data, or by a NumPy function that gradviz does not follow",
+    "data": "by .data, or by a NumPy function that cannot be recorded",
     "copy": "into a new leaf or a .data",
     "float": "as a Python float",
     "int": "by int()",

@@ -109,18 +109,20 @@ class _Steps:
                 small = parent.parents[0]
                 if np.broadcast_shapes(small.shape, *(p.shape for p in others)) == step.shape:
                     parents[k] = parent = small
-            if parent.kind == "constant" and not parent.shape and parent.is_like(_scalar(step)):
-                typed = [p for p in others if p.dtype is not None]
-                keeps_type = any(p.dtype == step.dtype for p in typed) or (
-                    step.dtype == np.float64 and {p.dtype.kind for p in typed} == {"b"}
-                )
-                if keeps_type and step.dtype.kind == "f" and step.dtype.itemsize <= 8:
-                    parents[k] = self.take(constant(parent.value.item()))
+            if parent.kind == "constant" and not parent.shape and _keeps_type(step, parent, others):
+                parents[k] = self.take(constant(parent.value.item()))
         step.parents = tuple(parents)
 
 
-def _scalar(step: Step) -> Step:
-    return Step("constant", (), step.dtype)
+def _keeps_type(step: Step, scalar: Step, others: list[Step]) -> bool:
+    """Would the result be the same with a Python float in place of this NumPy scalar?"""
+    if scalar.dtype is None or scalar.dtype != step.dtype or step.dtype.char not in "efd":
+        return False
+    if step.op_name == "where":  # the condition has no say in the type
+        if step.dtype == np.float64:
+            return all(p.dtype is None or p.dtype == np.float64 for p in others[1:])
+        others = others[1:]
+    return any(p.dtype is not None and p.dtype == step.dtype for p in others)
 
 
 def _is_uniform(value: Any) -> bool:
