@@ -1,23 +1,28 @@
 """`gv.draw` and the Diagram that it gives."""
 
 import base64
+import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gradviz.base.errors import warn
+from gradviz.base.errors import ArgumentError, warn
+from gradviz.engine.tensor import Tensor
+from gradviz.engine.trees import leaves
 from gradviz.tracing.api import resolve
 from gradviz.tracing.api import trace as trace_of
+from gradviz.tracing.subject import Subject
 from gradviz.tracing.trace import Mode, Trace
 from gradviz.views import theme
 from gradviz.views.layout_process import LayoutError
 from gradviz.views.options import Options
 from gradviz.views.picture import Picture
 from gradviz.views.saving import suffix_of, write_file
-from gradviz.views.shapes import Shape, xml
+from gradviz.views.shapes import Page, printable, xml
 from gradviz.views.staging import stage
 from gradviz.views.table import table
 from gradviz.views.words import headline, listing
@@ -36,6 +41,7 @@ class Diagram:
 
     def __init__(self, trace: Trace, options: Options) -> None:
         self._trace, self._options = trace, options
+        self._colours = theme.palette(options.theme)
         self._scene = stage(trace, options)
 
     @cached_property
@@ -43,7 +49,7 @@ class Diagram:
         return Picture(self._trace, self._scene, self._options)
 
     @cached_property
-    def _page(self) -> tuple[list[Shape], int, int]:
+    def _page(self) -> Page:
         return self._picture.shapes(self._trace)
 
     @cached_property
@@ -62,19 +68,15 @@ class Diagram:
         """Write a .svg, .png, .pdf, .dot (or .gv) or .txt file, and return its path."""
         kind = suffix_of(path, (".svg", ".png", ".pdf", ".dot", ".gv", ".txt"), "A diagram")[1:]
         if kind in ("png", "pdf"):
-            content, is_whole = self._painted(kind)
+            from gradviz.views.painting import paint
+
+            about = printable(headline(self._scene, self._trace))
+            content, is_whole = paint(self._page, self._colours, kind, about)
             if not is_whole:
                 warn(f"No font was found for some letters in {path}. Save it as .svg instead.")
             return write_file(path, content)
         text = self.svg if kind == "svg" else repr(self) if kind == "txt" else self.source
         return write_file(path, text.rstrip("\n") + "\n")
-
-    def _painted(self, kind: str, **size: float) -> tuple[bytes, bool]:
-        from gradviz.views.painting import paint
-
-        colours = theme.palette(self._options.theme)
-        said = headline(self._scene, self._trace)
-        return paint(*self._page, colours, kind, said, **size)
 
     def __repr__(self) -> str:
         return listing(self._scene, self._trace, self._options)
@@ -83,32 +85,41 @@ class Diagram:
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
         try:
-            _, width, height = self._page
+            width = self._page[1]
         except LayoutError as advice:
             shown = table(self._trace)
             html = f"<p>{xml(str(advice))}</p>{shown._repr_html_()}"
             return {"text/html": html, "text/plain": f"{advice}\n{shown}"}, {}
         # No HTML: an untrusted notebook would prefer it, and strip the picture out of it.
         # It shows no SVG either, which is what the PNG is for.
-        png = self._painted("png", pixels=min(2.25 * width * height, 2e6))[0]
+        from gradviz.views.painting import preview
+
+        png = preview(self._page, self._colours)
         data = {"image/svg+xml": self.svg, "image/png": base64.b64encode(png).decode()}
         about = {"alt": headline(self._scene, self._trace)}
+        size = (
+            {"width": round(width * _SMALLEST), "unconfined": True}
+            if width > 1300
+            else {"width": width}
+        )
         return {**data, "text/plain": repr(self)}, {
             "image/svg+xml": about,
-            "image/png": {**about, "width": width, "unconfined": width * _SMALLEST > 1000},
+            "image/png": {**about, **size},
         }
 
     def _ipython_display_(self) -> None:
         from IPython import get_ipython
-        from IPython.display import publish_display_data
 
-        if not hasattr(get_ipython(), "kernel"):  # a terminal
+        shell: Any = get_ipython()
+        if not hasattr(shell, "kernel"):  # a terminal
             print(self)
             return
         data, metadata = self._repr_mimebundle_()
         if "image/svg+xml" in data:
-            publish_display_data({"text/html": _notebook_style(self._page[1]), "text/plain": ""})
-        publish_display_data(data, metadata)
+            shell.display_pub.publish(
+                {"text/html": _notebook_style(self._page[1]), "text/plain": ""}
+            )
+        shell.display_pub.publish(data, metadata)
 
 
 def _notebook_style(width: int) -> str:
@@ -119,7 +130,8 @@ def _notebook_style(width: int) -> str:
     picture = f"{marker}+* .jp-RenderedSVG"
     return (
         f'<style class="gv-next-{least}">{marker}{{display:none}}{picture}{{overflow-x:auto}}'
-        f"{picture} img{{min-width:{least}px}}{theme.scheme_css(f'{picture} img')}</style>"
+        f"{picture} img{{max-width:100%;min-width:{least}px}}"
+        f"{theme.scheme_css(f'{picture} img')}</style>"
     )
 
 
@@ -146,7 +158,7 @@ def draw(
         local      True writes local derivatives on the edges
         shade      True shades each gradient by its size
         depth      how many levels of scopes and loops to open, or "all"; by default, what fits
-        focus      the name of a scope or a value to open the way to, or a list of names
+        focus      a scope or a value to open the way to: its name, a Tensor, or a list
         theme      "auto" (follow the page), "light" or "dark"
         legend     False leaves out the key
         timeout    seconds allowed for the layout, 20 by default
@@ -158,14 +170,37 @@ def draw(
       x  parameter  3  dy/dx = 6
       y  = x * x    9  dy/dy = 1 (recomputed)
     """
-    chosen = Options.of(options)
     if isinstance(subject, Trace) and grads in (None, "fresh"):
         trace = trace_of(subject, *args, at=at, wrt=wrt, order=order, mode=mode, tangents=tangents)
+        return Diagram(trace, Options.of(options))
+    focus = [] if options.get("focus") is None else leaves(options["focus"])
+    with nullcontext() if callable(subject) else _uncollected():
+        found = resolve(subject, args, at, wrt)
+        names = [_name_of(part, found) if isinstance(part, Tensor) else part for part in focus]
+        chosen = Options.of({**options, "focus": names})
+        if grads is None:
+            is_plain = order == 1 and mode in (None, "reverse")
+            grads = "stored" if found.is_live and is_plain else "fresh"
+        trace = found.trace(mode or "reverse", order, grads, tangents, steps_up_to=_STEPS)
+        if chosen.local and not trace.steps:  # they are known before any backward pass
+            trace = replace(trace, steps=found.trace(trace.mode, order, tangents=tangents).steps)
         return Diagram(trace, chosen)
-    found = resolve(subject, args, at, wrt)
-    if grads is None:
-        grads = "stored" if found.is_live and order == 1 and mode in (None, "reverse") else "fresh"
-    trace = found.trace(mode or "reverse", order, grads, tangents, steps_up_to=_STEPS)
-    if chosen.local and not trace.steps:  # local derivatives are known before any backward pass
-        trace = replace(trace, steps=found.trace(trace.mode, order, tangents=tangents).steps)
-    return Diagram(trace, chosen)
+
+
+def _name_of(tensor: Tensor, subject: Subject) -> str:
+    recording, _ = subject.record()
+    if tensor._current() not in recording.names:
+        raise ArgumentError("focus holds a Tensor that is not in this graph. Give its name.")
+    return recording.names[tensor._current()]
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A large graph's Trace is a great many objects and no garbage: do not search it for any."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -112,7 +112,8 @@ class Folder:
     def _step(self, part: int | Fold) -> Hashable:
         """What two turns of a loop have in common."""
         if isinstance(part, int):
-            return self.operations[part].op, self.operations[part].line
+            node = self.operations[part]
+            return node.op, node.line and node.line.number
         return _NUMBERS.sub("", part.title), part.stop - part.start
 
     def _begins_turn(self, position: int) -> int:
@@ -152,11 +153,19 @@ class Folder:
     def _stretches(self, parts: list[int | Fold], fold: Fold) -> list[int | Fold]:
         if len(parts) <= self.most:
             return parts
-        cuts = [_start(parts[k * len(parts) // _STRETCHES]) for k in range(_STRETCHES)]
-        return [
-            Fold("stretch", f"from {self.operations[start].name}", start, stop, fold.level)
-            for start, stop in pairwise([*cuts, fold.stop])
-        ]
+        cuts = [k * len(parts) // _STRETCHES for k in range(_STRETCHES + 1)]
+        stretches: list[int | Fold] = []
+        for first, end in pairwise(cuts):
+            start, stop = (
+                _start(parts[first]),
+                _start(parts[end]) if end < len(parts) else fold.stop,
+            )
+            stretch = Fold(
+                "stretch", f"from {self.operations[start].name}", start, stop, fold.level
+            )
+            stretch.parts = self._stretches(parts[first:end], stretch)
+            stretches.append(stretch)
+        return stretches
 
 
 def _start(part: int | Fold) -> int:

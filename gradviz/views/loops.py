@@ -23,7 +23,7 @@ def find_loops(
     codes: dict[Hashable, int] = {}
     tokens = [codes.setdefault(step, len(codes)) for step in steps]
     loops: dict[int, list[int]] = {}
-    for _ in range(_NESTING):
+    for nesting in range(_NESTING):
         fewer: list[int] = []
         starts: list[int] = []
         done = 0
@@ -33,9 +33,10 @@ def find_loops(
             fewer += [*tokens[done:start], codes.setdefault(body, len(codes))]
             starts += edges[done : start + 1]
             done = stop
-        if not done:
-            break
+        is_settled = not done or (nesting > 0 and done - len(fewer) < len(tokens) / 100)
         tokens, edges = fewer + tokens[done:], starts + edges[done:]
+        if is_settled:
+            break
     return [loops[start] for start in edges if start in loops]
 
 

@@ -10,19 +10,18 @@ from typing import Any
 import numpy as np
 from matplotlib import font_manager, style
 from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path as Outline
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
+from PIL import Image
 
-from gradviz.views.shapes import Group, Path, Point, Rect, Shape, Text, band, printable
+from gradviz.views.shapes import Group, Page, Path, Point, Rect, Shape, Text, band, printable
 
 _LATIN = ("Arial", "Liberation Sans", "Arimo", "Helvetica", "DejaVu Sans")
 _CJK = ("Noto Sans CJK", "Hiragino Sans", "PingFang", "Yu Gothic", "Microsoft YaHei", "Malgun")
-_PRINT = 30e6  # pixels
 _ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
 
 
@@ -77,9 +76,12 @@ def _letters(words: str, bold: bool, italic: bool) -> Outline:
 class _Painter(Artist):
     """One artist for all the shapes: one for each would be several times slower."""
 
-    def __init__(self, shapes: Sequence[Shape], height: float, colours: Mapping[str, str]) -> None:
+    def __init__(
+        self, shapes: Sequence[Shape], height: float, colours: Mapping[str, str], keeps_text: bool
+    ) -> None:
         super().__init__()
         self.shapes, self.height, self.colours = shapes, height, colours
+        self.keeps_text = keeps_text
 
     def draw(self, renderer: Any) -> None:
         scale = renderer.points_to_pixels(1)
@@ -104,7 +106,7 @@ class _Painter(Artist):
         size = min(text.size, (text.width + 2) / (width or 1))  # the font may be a wider one
         x, y = x + scale * (text.x - _ANCHORS[text.anchor] * width * size), y - scale * text.y
         pen.set_foreground(self.colours[text.fill])
-        if isinstance(renderer, RendererAgg):
+        if not self.keeps_text:
             pen.set_linewidth(0)
             place = Affine2D.from_values(scale * size, 0, 0, scale * size, x, y)
             renderer.draw_path(pen, _letters(*words), place, pen.get_rgb())
@@ -114,29 +116,37 @@ class _Painter(Artist):
             renderer.draw_text(pen, x, y, words[0], font, 0)
 
 
-def paint(
-    shapes: Sequence[Shape],
-    width: float,
-    height: float,
-    colours: Mapping[str, str],
-    kind: str,
-    description: str,
-    pixels: float = _PRINT,
+def _rendered(
+    page: Page, colours: Mapping[str, str], scale: float, **how: Any
 ) -> tuple[bytes, bool]:
-    """The file, and whether there was a font for every letter. `kind` is "png" or "pdf".
-
-    One unit is one point, and in a PNG up to three pixels.
-    """
-    scale = min(3, math.sqrt(pixels / (width * height)), 32000 / max(width, height))
+    shapes, width, height = page
     file = io.BytesIO()
     with style.context("default"), warnings.catch_warnings(record=True) as heard:
         warnings.simplefilter("always")
-        if kind == "png" and pixels == _PRINT:
-            _letters.cache_clear()  # so that a missing letter is heard of again
         figure = Figure((width / 72, height / 72), dpi=72 * scale, facecolor=colours["page"])
-        figure.add_artist(_Painter(shapes, height, colours))
-        metadata = {"Subject": description, "CreationDate": None}
-        figure.savefig(
-            file, format=kind, metadata=metadata if kind == "pdf" else {"Description": description}
-        )
+        figure.add_artist(_Painter(shapes, height, colours, how["format"] == "pdf"))
+        figure.savefig(file, **how)
     return file.getvalue(), not any("missing from" in str(each.message) for each in heard)
+
+
+def _scale(page: Page, wanted: float, pixels: float) -> float:
+    _, width, height = page
+    return min(wanted, math.sqrt(pixels / (width * height)), 32000 / max(width, height))
+
+
+def paint(page: Page, colours: Mapping[str, str], kind: str, about: str) -> tuple[bytes, bool]:
+    """A "png" or "pdf" file, and whether there was a font for every letter.
+
+    One unit of the page is one point, and in a PNG up to three pixels.
+    """
+    _letters.cache_clear()  # so that a missing letter is heard of again
+    metadata = {"Subject": about, "CreationDate": None} if kind == "pdf" else {"Description": about}
+    return _rendered(page, colours, _scale(page, 3, 30e6), format=kind, metadata=metadata)
+
+
+def preview(page: Page, colours: Mapping[str, str]) -> bytes:
+    """A PNG of few bytes, to be kept in a notebook."""
+    raw, _ = _rendered(page, colours, _scale(page, 1.5, 2e6), format="tiff")
+    image, file = Image.open(io.BytesIO(raw)).convert("RGB"), io.BytesIO()
+    image.quantize(128, Image.Quantize.FASTOCTREE).save(file, "png")
+    return file.getvalue()

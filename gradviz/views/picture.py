@@ -30,7 +30,7 @@ from gradviz.views.legend import legend
 from gradviz.views.metrics import text_width
 from gradviz.views.options import Options
 from gradviz.views.scene import Scene, gradient_of, value_of
-from gradviz.views.shapes import Group, Rect, Shape, Text, paint_css, to_svg, xml
+from gradviz.views.shapes import Group, Page, Rect, Shape, Text, paint_css, to_svg, xml
 from gradviz.views.staging import stage
 from gradviz.views.words import headline, tip
 
@@ -112,12 +112,13 @@ class Picture:
         lit_boxes: Collection[int] = (),
         lit_edges: Collection[int] = (),
         notes: Collection[str] = (),
-    ) -> tuple[list[Shape], int, int]:
+    ) -> Page:
         """Everything to paint, with the width and height of the page."""
         scene, routes, area = self.scene, self.geometry.routes, self._bounds
         seen: set[str] = set()
         shades, scale = self._shades(trace)
-        drawing: list[Shape] = [self._frame(k, rect) for k, rect in self.geometry.frames]
+        frames = [self._frame(k, rect) for k, rect in self.geometry.frames]
+        drawing: list[Shape] = [frame for frame, _ in frames]
         for k in sorted(range(len(routes)), key=lambda k: (k in lit_edges, scene.edges[k].flows)):
             edge = scene.edges[k]
             is_still = self.options.shows_gradients and not edge.flows
@@ -125,31 +126,35 @@ class Picture:
             shapes = edge_shapes(routes[k], is_still, k in lit_edges)
             data = {"edge": k, "source": edge.source, "target": edge.target}
             drawing.append(Group(shapes, "gv-edge" + " gv-lit" * (k in lit_edges), data))
+        drawing += [title for _, title in frames]
         for k in range(len(scene.boxes)):
             drawing.append(self._box(k, trace, values, grads, k in lit_boxes, shades[k], seen))
         labels = local_labels(scene, trace, self.options)
         seen.update(["local"] * any(labels))
         drawing += label_shapes(labels, routes, self.rects)
         said = [*trace.notes * self.options.shows_gradients, scale, scene.folded, *notes]
-        key, key_width, key_height = legend(
+        entries, key_width, key_height = legend(
             trace, seen if self.options.legend else (), [*filter(None, said)], max(area.width, 340)
         )
         width = math.ceil(max(area.width, key_width) + 2 * _MARGIN)
-        height = math.ceil(area.height + (key_height + 8 if key else 0) + 2 * _MARGIN)
+        height = math.ceil(area.height + (key_height + 8 if entries else 0) + 2 * _MARGIN)
         page = [
             Rect(0, 0, width, height, "page", radius=8, role="gv-page"),
             Group(drawing, "gv-graph", at=((width - area.width) / 2 - area.x, _MARGIN - area.y)),
-            Group(key, "gv-legend", at=(_MARGIN, _MARGIN + area.height + 8)),
+            Group(entries, "gv-legend", at=(_MARGIN, _MARGIN + area.height + 8)),
         ]
         return [*page], width, height
 
-    def _frame(self, k: int, rect: Rect) -> Group:
+    def _frame(self, k: int, rect: Rect) -> tuple[Group, Group]:
+        """The frame, and its title, which is painted over the edges."""
         frame = self.scene.frames[k]
         colours = ("order-soft", "order", "order") if frame.kind == "order" else None
         fill, stroke, ink = colours or ("panel", "rule", "muted")
         title = Text(rect.x + 9, rect.y + 14, frame.title, 10.5, ink, bold=True)
-        shapes = [rect._replace(fill=fill, stroke=stroke, radius=9), title.within(rect.width - 16)]
-        return Group([*shapes], "gv-frame", {"frame": k})
+        title = title.within(rect.width - 16)
+        backing = Rect(title.x - 2, title.y - 9.5, title.width + 4, 12.5, fill, opacity=0.85)
+        panel = rect._replace(fill=fill, stroke=stroke, radius=9)
+        return Group([panel], "gv-frame", {"frame": k}), Group([backing, title], "gv-frame-title")
 
     def _box(
         self,

@@ -5,6 +5,7 @@ Colours are names from the theme. SVG, PNG and PDF are all painted from these sa
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from html import escape
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -69,6 +70,7 @@ class Group(NamedTuple):
 
 
 Shape: TypeAlias = Rect | Path | Text | Group
+Page: TypeAlias = tuple[list[Shape], int, int]  # with its width and height
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
@@ -89,7 +91,7 @@ def polygon(*points: Point) -> list[Segment]:
 
 def band(width: float, height: float, top: float, bottom: float, **paint: Any) -> Path:
     """A rectangle whose top and bottom corners have different radii."""
-    corners = [(0, 0, top, 0, 1), (width, 0, top, -1, 0)]
+    corners: list[tuple[float, ...]] = [(0, 0, top, 0, 1), (width, 0, top, -1, 0)]
     corners += [(width, height, bottom, 0, -1), (0, height, bottom, 1, 0)]
     run: list[Segment] = []
     for x, y, r, dx, dy in corners:  # (dx, dy) points back along the side that leads here
@@ -114,6 +116,7 @@ def to_svg(shapes: Iterable[Shape], colours: Mapping[str, str]) -> str:
     return "".join(_element(shape, colours) for shape in shapes)
 
 
+@lru_cache(maxsize=8192)
 def _n(number: float) -> str:
     return f"{round(number, 1):g}"
 

@@ -66,7 +66,7 @@ def fill(slot: Slot, content: Any, colour: str, is_muted: bool = False) -> list[
     """The shapes of a slot's content, from its top left corner."""
     width, height = slot.width, slot.height
     if isinstance(content, str) and content == "none":
-        words = "no gradient" if colour == "grad" else "not shown"
+        words = "no tangent" if slot.label == "tangent" else "no gradient"
         text = Text(width / 2, height / 2 + 3.5, words, 10, "muted", "middle", italic=True)
         return [text._replace(role="gv-number")]
     ink = "grad-muted" if is_muted else colour
@@ -74,7 +74,7 @@ def fill(slot: Slot, content: Any, colour: str, is_muted: bool = False) -> list[
     left = PAD + (label.width + 5 if slot.label else 0)
     shapes: list[Shape] = [label] if slot.label else []
     if isinstance(content, str):
-        top = 3 if height < 30 or width - left > 50 else 18
+        top: float = 3 if height < 30 or width - left > 50 else 18
         if content == "blank":
             x = left if top == 3 else PAD
             space = Rect(x - 2, top - 1, width - PAD - x + 6, height - top - 2, "card", colour, 3)

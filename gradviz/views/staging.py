@@ -129,7 +129,7 @@ class _Stagehand:
         if len(parts) > most:
             return None
         owners = np.full(len(self.trace.nodes), -1)
-        owners[self.made] = np.repeat(np.arange(len(parts)), [p.stop - p.start for p in parts])
+        owners[self.made] = np.repeat(np.arange(len(parts)), [p.stop - p.start for p in parts] or 0)
         owners = owners[self.source]
         bundles = self._bundles(parts, owners, coarse)
         if len(parts) + len(bundles) > most:
@@ -268,7 +268,8 @@ def _lines(members: list[TraceNode]) -> list[str]:
 
 
 def _all_finite(values: Sequence[Any]) -> bool:
-    blocks = (values[k : k + 64] for k in range(0, len(values), 64))
+    arrays = [value for value in values if not (isinstance(value, float) and math.isfinite(value))]
+    blocks = (arrays[k : k + 64] for k in range(0, len(arrays), 64))
     return all(is_finite(np.concatenate(block, axis=None)) for block in blocks)
 
 
