@@ -50,4 +50,5 @@ with gv.no_grad(), gv.test_mode():
 if args.draw:
     logits = model(X[:32])
     loss = nn.cross_entropy(logits, y[:32])
+    loss.backward()
     gv.draw(loss).save(args.draw)

@@ -7,7 +7,7 @@ import numpy as np
 from gradviz.base.errors import ArgumentError
 from gradviz.engine.tensor import Tensor
 from gradviz.nn.initialisers import Init, new_parameter, new_weight
-from gradviz.nn.inputs import as_tensor, wrong_shape
+from gradviz.nn.inputs import as_tensor, named_if_leaf, wrong_shape
 from gradviz.nn.module import Module
 from gradviz.nn.settings import choice, pair, whole
 from gradviz.ops.operands import Shape
@@ -81,6 +81,7 @@ class Conv2d(Module):
         )
         batch, (rows, columns) = x.shape[:-3], patches.shape[-2:]
         patches = patches.reshape(*batch, n_in * height * width, rows * columns)
+        patches = named_if_leaf(patches, "patches")
         y = (self.weight.reshape(n_out, -1) @ patches).reshape(*batch, n_out, rows, columns)
         return y if self.bias is None else y + self.bias.reshape(n_out, 1, 1)
 

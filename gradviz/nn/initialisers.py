@@ -32,7 +32,7 @@ def glorot(shape: Any, *, rng: Any = None) -> np.ndarray[Any, Any]:
     """
     shape = as_shape(shape)
     bound = math.sqrt(6 / sum(_fans(shape)))
-    return generator(rng).uniform(-bound, bound, shape)
+    return np.asarray(generator(rng).uniform(-bound, bound, shape))
 
 
 def he(shape: Any, *, rng: Any = None) -> np.ndarray[Any, Any]:
@@ -42,7 +42,7 @@ def he(shape: Any, *, rng: Any = None) -> np.ndarray[Any, Any]:
     0.02
     """
     shape = as_shape(shape)
-    return generator(rng).normal(0, math.sqrt(2 / _fans(shape)[0]), shape)
+    return np.asarray(generator(rng).normal(0, math.sqrt(2 / _fans(shape)[0]), shape))
 
 
 _BY_NAME = {"glorot": glorot, "he": he}

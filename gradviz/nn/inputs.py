@@ -12,10 +12,15 @@ from gradviz.ops.op import Array
 from gradviz.ops.operands import as_array
 
 
-def as_tensor(x: Any) -> Tensor:
+def as_tensor(x: Any, name: str = "input") -> Tensor:
     """`x` as a Tensor, so that what is done to it is recorded."""
     x = as_array(x)
-    return x if isinstance(x, Tensor) else Tensor(x)
+    return x if isinstance(x, Tensor) else Tensor(x, name=name)
+
+
+def named_if_leaf(part: Any, name: str) -> Any:
+    """Steps on untracked data are not kept, so a diagram starts from what they made. Name that."""
+    return part.named(name) if part.is_leaf and not part.requires_grad else part
 
 
 def wrong_shape(layer: Module, x: Array, wanted: str, cure: str) -> ShapeError:

@@ -11,7 +11,7 @@ from gradviz.nn.initialisers import Init, new_parameter, new_weight
 from gradviz.nn.inputs import as_indices, as_tensor, wrong_shape
 from gradviz.nn.module import Module
 from gradviz.nn.settings import number, whole
-from gradviz.ops.operands import as_array, as_axis, as_integer
+from gradviz.ops.operands import as_axis, as_integer
 
 
 class Linear(Module):
@@ -38,7 +38,7 @@ class Linear(Module):
         self.bias = new_parameter(np.zeros(n_out), dtype) if bias else None
 
     def forward(self, x: Any) -> Any:
-        x, n_in = as_array(x), self.weight.shape[1]
+        x, n_in = as_tensor(x), self.weight.shape[1]
         if x.shape[-1:] != (n_in,):
             cure = "Make n_in the size of the last axis, or reshape the input."
             if n_in == 1 and x.ndim < 2:

@@ -75,7 +75,8 @@ class BatchNorm(Module):
         count = whole(num_features, "num_features")
         self.eps, self.momentum = number(eps, "eps"), number(momentum, "momentum", most=1)
         weight, bias = new_parameter(np.ones(count), dtype), new_parameter(np.zeros(count), dtype)
-        self.weight, self.bias = (weight, bias) if affine else (None, None)
+        self.weight = weight if affine else None
+        self.bias = bias if affine else None
         self.register_buffer("running_mean", np.zeros(count, weight.dtype))
         self.register_buffer("running_var", np.ones(count, weight.dtype))
         self.register_buffer("num_batches_tracked", np.int64(0))

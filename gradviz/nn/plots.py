@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
 _MARKERS = "os^Dv<>Ph*"
 _MOST_POINTS = 150  # on a smoothed curve
-_MOST_IN_LEGEND = 8
+_MOST_IN_LEGEND = 12
 
 
 class _ShownOnce(Figure):
@@ -91,8 +91,14 @@ def _loss(ax: Axes, history: "History") -> None:
     ax.set_title("Loss", loc="left")
     if history._batches > 1 and history.batch_loss:
         losses = _drawable(history.batch_loss)
-        style = {"color": _COLOURS[0], "alpha": 0.25, "linewidth": 0.7}
-        ax.plot(_times(losses, history), losses, label="each batch", **style)
+        ax.plot(
+            _times(losses, history),
+            losses,
+            label="each batch",
+            color=_COLOURS[0],
+            alpha=0.25,
+            lw=0.7,
+        )
     _by_epoch(ax, _drawable(history.loss).tolist(), _drawable(history.val_loss).tolist())
     _scale(ax, history.batch_loss + history.val_loss)
 

@@ -12,7 +12,7 @@ from gradviz.engine.leaves import generator
 from gradviz.engine.node import Node
 from gradviz.engine.tensor import Tensor, tensor_of
 from gradviz.nn.initialisers import Init, new_parameter, new_weight
-from gradviz.nn.inputs import as_tensor, wrong_shape
+from gradviz.nn.inputs import as_tensor, named_if_leaf, wrong_shape
 from gradviz.nn.module import Module
 from gradviz.nn.settings import choice, whole
 
@@ -32,6 +32,13 @@ class _Memory(Tensor):
 
     def __deepcopy__(self, memo: Any = None) -> "_Memory":
         return _Memory(self.numpy())  # a copied model must send no gradient to the original
+
+
+def _steps(x: Tensor, batch_first: bool) -> list[Tensor]:
+    name = x.name or "input"
+    if batch_first:
+        return [named_if_leaf(x[:, t], f"{name}[:, {t}]") for t in range(x.shape[1])]
+    return [named_if_leaf(x[t], f"{name}[{t}]") for t in range(len(x))]
 
 
 class _Recurrent(Module):
@@ -86,7 +93,7 @@ class _Recurrent(Module):
             raise wrong_shape(self, x, wanted, "Put the features on the last axis.")
         if x.ndim == 3 and x.shape[time] == 0:
             raise ShapeError(f"The sequence of shape {x.shape} is empty. Give at least one step.")
-        steps = [x] if x.ndim < 3 else [x[:, t] if time else x[t] for t in range(x.shape[time])]
+        steps = [x] if x.ndim < 3 else _steps(x, self.batch_first)
         state, outputs = self._start((*steps[0].shape[:-1], self.hidden_size), hx), []
         from_input, from_hidden = self.weight_ih_l0.T, self.weight_hh_l0.T
         bias = None if self.bias_ih_l0 is None else self.bias_ih_l0 + self.bias_hh_l0
@@ -100,14 +107,17 @@ class _Recurrent(Module):
 
     def _start(self, shape: tuple[int, ...], hx: Any) -> State:
         if hx is None and self.h is None:
-            return (Tensor(np.zeros(shape, self.weight_hh_l0.dtype)),) * self._parts
+            zeros = np.zeros(shape, self.weight_hh_l0.dtype)
+            return tuple(Tensor(zeros, name=name) for name in ("h0", "c0")[: self._parts])
+        state: State
         if hx is None:
             state, cure = (
-                tuple(map(as_tensor, self._memory)),
+                tuple(self._memory),
                 "Call reset_state() before a new batch.",
             )
         elif self._parts == 1 or (isinstance(hx, (tuple, list)) and len(hx) == self._parts):
-            state, cure = tuple(map(as_tensor, [hx] if self._parts == 1 else hx)), "Reshape hx."
+            parts = [hx] if self._parts == 1 else hx
+            state, cure = tuple(map(as_tensor, parts, ("h0", "c0"))), "Reshape hx."
         else:
             raise ArgumentError("An LSTM's hx is the pair (h, c). Give both.")
         for part in state:

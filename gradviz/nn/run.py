@@ -52,7 +52,7 @@ class Run:
         for path, module in modules:
             if own := [p for _, p in module._own() if isinstance(p, Tensor)]:
                 key = path or module._kind()
-                self._layers[key], self.history.grad_norms[key] = own, []
+                self._layers[key], self.history.grad_norms[key] = list(own), []
                 self.history._titles[key] = f"{path}: {module._kind()}" if path else key
 
     def batches(self, rows: Array) -> list[Array]:

@@ -92,7 +92,7 @@ class Trainer:
                 contextvars.copy_context().run(run.epoch, order, held_out, bar, label)
                 self._epochs_run += 1
         except KeyboardInterrupt:
-            run.roll_back()
+            run.roll_back()  # before asking how far it came
             history.stopped = f"Interrupted {run.position()}. The model keeps what it had learned."
         except NotFinite as why:
             history.stopped = f"Stopped {run.position()}, before the update: {why}"
@@ -100,6 +100,7 @@ class Trainer:
         finally:
             run.roll_back()
             self.model.reset_state()
+            self.model.cleargrads()  # or the user's next backward() would add to the last batch's
             for module, mode in modes:
                 module._is_training.data = mode
             if bar is not None:

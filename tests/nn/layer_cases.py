@@ -12,7 +12,7 @@ CASES = {
     "Embedding": (lambda **k: nn.Embedding(3, 2, **k), (2, 3)),
     "LayerNorm": (lambda **k: nn.LayerNorm(3, **k), ROWS),
     "BatchNorm": (lambda **k: nn.BatchNorm(3, **k), ROWS),
-    "BatchNorm on images": (lambda **k: nn.BatchNorm(2, **k), IMAGES),
+    "BatchNorm on images": (lambda **k: nn.BatchNorm(2, **k), (2, 2, 2, 1)),
     "Conv2d": (lambda **k: nn.Conv2d(2, 2, 2, stride=(2, 1), padding=1, **k), IMAGES),
     "MaxPool2d": (lambda **k: nn.MaxPool2d(2), IMAGES),
     "MaxPool2d padded": (lambda **k: nn.MaxPool2d(3, 2, 1), IMAGES),
@@ -46,8 +46,8 @@ def scalar_of(layer):
     """A function of the layer's input in which every output counts differently."""
 
     def f(x):
-        layer.reset_state()
         y = layer(x)
+        layer.reset_state()
         return np.sin(y + np.arange(y.size, dtype=y.dtype).reshape(y.shape)).sum()
 
     return f

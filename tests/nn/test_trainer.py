@@ -51,6 +51,7 @@ def test_full_batches_are_the_plain_loop():
         assert history.grad_norms["0"][step] == pytest.approx(norm, rel=1e-12)
         plain.optimizer.step()
     np.testing.assert_allclose(trainer.model[0].weight.data, plain.model[0].weight.data)
+    assert all(p.grad is None for p in trainer.model.parameters())
     assert history is trainer.history and history.stopped is None and history.val_loss == []
 
 
