@@ -47,7 +47,7 @@ def check(
     function returns `(loss, gradient)`. The function may then be any NumPy or SciPy code.
 
     >>> gv.check(lambda x: np.sum(x**2), np.array([1.0, 2.0]), grad=lambda x: x).culprit.explanation
-    'It is too small by a constant factor of 2...'
+    'It is off by a constant factor: 1/2 times the right value.'
 
     For a backward pass done by hand, give the gradients by name. The first wrong one is reported.
 

@@ -15,7 +15,7 @@ from gradviz.checking.culprit import Culprit, blame_cut, worst_entry
 from gradviz.checking.ladder import Vector
 from gradviz.checking.outcome import Outcome
 from gradviz.checking.problem import SUM, entry_name
-from gradviz.checking.slips import Clues, Setting, recognise
+from gradviz.checking.slips import Setting, recognise
 from gradviz.checking.steps import batch_sizes, mark_steps
 from gradviz.tracing.model import SourceLine
 
@@ -30,15 +30,20 @@ def blame_claim(outcome: Outcome, claim: Claim, author: Any) -> Culprit:
     if outcome.matches_autodiff and (cut := blame_cut(outcome, culprit)):
         return cut
     step = _first_wrong_step(outcome, claim) if is_whole and _engine_is_right(outcome) else None
-    if step and (step.slip or claim.plain is None):
+    if step and claim.plain is None:
         return step
 
+    culprit = step or culprit
     name = culprit.name
     assert name is not None
     row = SUM if is_whole else outcome.fault.row
     found = problem.misshapen.get(name, problem.split(problem.claims[row])[name])
     slip = recognise(found, outcome.clues(name, row), _setting(claim, name))
-    culprit = replace(culprit, line=_definition(author))
+    # A slip in one step says more, unless it is one of those that concern the whole gradient.
+    if step and step.slip and (slip is None or slip.kind == "factor" != step.slip):
+        return step
+    if not (step and slip and slip.kind == step.slip == "regulariser"):
+        culprit = replace(culprit, op=None, line=_definition(author))
     return culprit._with(slip, _shape_text(name, found, problem.point[name].shape))
 
 
@@ -63,9 +68,6 @@ def _first_wrong_step(outcome: Outcome, claim: Claim) -> Culprit | None:
     node, user = mark.node, mark.user
     culprit = Culprit(user and user.op, user and user.line, names[node.name])
     slip = mark.slip
-    if claim.plain is not None and slip and slip.kind in ("regulariser", "factor"):
-        clues = Clues.exact(mark.expected, rtol)
-        slip = recognise(mark.found, clues, _setting(claim, names[node.name])) or slip
     lead = _shape_text(node.name, mark.found, node.shape)
     if not lead:
         apart = np.nan_to_num(np.abs(mark.found - mark.expected), nan=np.inf)
@@ -100,7 +102,9 @@ def _setting(claim: Claim, name: str) -> Setting:
         assert claim.subject is not None
         return Setting(name, value, batch_sizes(claim.subject.trace()))
     arguments = argument_leaves(plain)
-    data = [v for k, v in arguments.items() if k != name and np.ndim(v)] or [value]
+    data = [v for k, v in arguments.items() if k != name and np.ndim(v)] or [value][
+        : value.ndim > 1
+    ]
     batches = frozenset(np.shape(v)[0] for v in data if np.ndim(v))
 
     @cache
@@ -116,11 +120,9 @@ def _setting(claim: Claim, name: str) -> Setting:
         numbers = [k for k, v in arguments.items() if k != name and isinstance(v, Real) and v]
         for argument in numbers[:6]:
             with suppress(Exception):  # the function need not accept 0, or these other points
-                unit = value / (np.abs(value).max() or 1)
-                near, far = (cost(argument, k * unit) for k in (0.0, 0.5))
-                c = (far - near) / np.sum((0.5 * unit) ** 2)
-                if c and np.isclose(cost(argument, unit) - near, c * np.sum(unit**2), 1e-6, 0):
-                    found[argument] = float(c)
+                none, half, whole = (cost(argument, k * value) for k in (0.0, 0.5, 1.0))
+                if whole != none and np.isclose(4 * (half - none), whole - none, 1e-4, 0):
+                    found[argument] = float((whole - none) / np.sum(value**2))
         return found
 
     return Setting(name, value, batches, penalties)

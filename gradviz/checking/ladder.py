@@ -92,8 +92,10 @@ class Ladder:
             self._bottom += 1
             windows = self._windows()
         # Steps this short can vanish in a sum such as 1 + x, and then prove nothing.
-        if self._line.size < 1e-6 * self._line.reach or not windows.secant[-1].any():
-            while self._step(self._top) < 0.01 * self._line.reach and self._can_climb():
+        is_flat = not windows.secant[-1].any()
+        if is_flat or self._line.size < 1e-6 * self._line.reach:
+            longest = self._line.reach * (1 if is_flat else 0.01)
+            while self._step(self._top) < longest and self._can_climb():
                 self._top -= 1
             windows = self._windows()
         while self._can_climb() and self._gains_by_climbing(windows):
@@ -194,7 +196,7 @@ class Ladder:
         rows = np.arange(len(windows.best))
         error = windows.error + np.abs(windows.gap)
         apart = np.abs(windows.slope - windows.slope[windows.best, rows])
-        is_rival = (error < 0.02 * np.abs(windows.slope)) & (
+        is_rival = (error < 0.3 * np.abs(windows.slope)) & (
             apart > 2 * (error + windows.error[windows.best, rows])
         )
         is_rival &= np.arange(len(error))[:, None] < windows.best
@@ -204,13 +206,16 @@ class Ladder:
     def _find_stairs(self, windows: _Windows, row: int) -> bool:
         """Are there small jumps on both sides? Code in float32, or that cancels, has them."""
         best = windows.best[row]
-        width = windows.steps[best] * _RATIO**3
-        if width > 0.5 * self._line.reach:
-            return False
-        slope, blur = windows.slope[best, row], windows.error[best, row] * windows.steps[best]
-        heights = [self._jump(side * width, row, slope) for side in (1, -1)]
-        if not all(height > blur for height in heights):
-            return False
+        step, slope = windows.steps[best], windows.slope[best, row]
+        # Wide stairs are the function's own, as with floor, unless it does nothing else.
+        widest = self._line.reach * (0.01 if windows.secant[best, row] else 1)
+        widths = sorted({min(step * _RATIO**k, widest) for k in (3, 6, 9)})
+        heights = []
+        for side in (1, -1):
+            jumps = (self._jump(side * width, row, slope) for width in widths if width > step)
+            heights.append(next((h for h in jumps if h > windows.error[best, row] * step), 0.0))
+            if not heights[-1]:
+                return False
         self._stair[row] = max(*heights, self._stair[row])
         return True
 
@@ -222,13 +227,14 @@ class Ladder:
 
         start, whole = 0.0, abs(surprise(end))
         for _ in range(20):
+            if not abs(surprise(end) - surprise(start)) > whole / 1000:
+                return 0.0
             middle = (start + end) / 2
             if abs(surprise(middle) - surprise(start)) > abs(surprise(end) - surprise(middle)):
                 end = middle
             else:
                 start = middle
-        height = abs(surprise(end) - surprise(start))
-        return height if height > whole / 1000 else 0.0
+        return abs(surprise(end) - surprise(start))
 
     def _trouble(self) -> Trouble:
         steps, right, left, sizes = self._table()

@@ -89,33 +89,37 @@ def _not_movable(problem: Problem) -> Numeric | None:
 
 def _first_doubt(survey: Survey) -> Numeric | None:
     """The most telling reason why the probes, though none is wrong, do not prove the claim."""
-    problem, row = survey.problem, survey.main_row
-    claims = np.abs(np.nan_to_num(problem.claims[row], posinf=0))
-    overall = np.max(claims * np.maximum(np.abs(problem.x), 1))
+    problem = survey.problem
+    claims = np.abs(np.nan_to_num(problem.claims[survey.main_row], posinf=0, neginf=0))
+    overall = float(np.max(claims * np.maximum(np.abs(problem.x), 1)))
     doubts = []
     for entries, probes in survey.groups:
-        largest = claims[entries].max()
-        is_whole = all(probe.is_entry for probe in probes)
-        clear = []
-        for probe in probes:
-            size = largest if probe.is_entry else survey.size(probe)
-            is_clear = survey.is_resolved(probe, size) and np.isfinite(probe.claimed).all()
-            if not is_clear and largest <= 1e-12 * max(overall, 1e-3):
-                # A variable without effect, such as a bias before a batch norm.
-                unit = np.abs(probe.direction).max() / max(abs(problem.x[probe.entries[0]]), 1)
-                bound = max(1e-6 * overall, 1e-9, 1e3 * problem.epsilon) * unit
-                is_nothing = largest <= 1e-12 * overall or not probe.estimate.secant[row] < 1e-30
-                is_clear = is_nothing and probe.error[row] <= bound and not probe.estimate.gap[row]
-                is_clear = is_clear and np.isfinite(probe.claimed).all()
-            is_clear = is_clear and not probe.is_disputed.any()
-            clear.append(is_clear and not probe.is_entry)
-            if not is_clear:
-                doubt = _doubt(survey, probe)
-                if is_whole or doubt.cause != "noise" or probe.is_disputed.any():
-                    doubts.append(doubt)
-        if not is_whole and sum(clear) < 2:
-            doubts += [_doubt(survey, p) for p in probes if not p.is_entry][:1]
+        largest = float(claims[entries].max())
+        unclear = [p for p in probes if not _is_clear(survey, p, largest, overall)]
+        directions = [p for p in probes if not p.is_entry]
+        found = [_doubt(survey, probe) for probe in unclear]
+        if sum(probe not in unclear for probe in directions) >= 2:  # they cover every entry
+            found = [
+                d for d in found if d.cause != "noise" or (d.probe and d.probe.is_disputed.any())
+            ]
+        elif directions and not found:
+            found = [_doubt(survey, directions[0])]
+        doubts += found
     return min(doubts, key=lambda doubt: doubt.cause == "noise", default=None)
+
+
+def _is_clear(survey: Survey, probe: Probe, largest: float, overall: float) -> bool:
+    """`largest` is the largest claim in the probe's group, and `overall` that of all groups."""
+    if probe.is_disputed.any() or not np.isfinite(probe.claimed).all():
+        return False
+    if survey.is_resolved(probe, largest if probe.is_entry else survey.size(probe)):
+        return True
+    # A variable without effect, such as a bias before a batch norm, has no size of its own.
+    problem, row = survey.problem, survey.main_row
+    unit = np.max(np.abs(probe.direction) / np.maximum(np.abs(problem.x[probe.entries]), 1))
+    bound = max(1e-6 * overall, 1e-9, 1e3 * problem.epsilon) * unit
+    is_nothing = largest <= 1e-12 * overall and not probe.estimate.gap[row]
+    return is_nothing and bool(probe.error[row] <= bound)
 
 
 def _doubt(survey: Survey, probe: Probe) -> Numeric:

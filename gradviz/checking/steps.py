@@ -186,15 +186,21 @@ class _Walk:
         for parent in dict.fromkeys(steps[number].parent for number in numbers):
             uses = [number for number in numbers if steps[number].parent == parent]
             name, nothing = self.trace[parent].name, np.zeros(self.trace[parent].shape)
+            drop: Spoil = partial(lambda zeros, g: zeros, nothing)
             start = f"`=` was used for `+=` at a fork: {name} is used {len(uses)} times, and"
             for number in uses if len(uses) > 1 else []:
                 user = self.trace[steps[number].node]
-                drop: Spoil = partial(lambda zeros, g: zeros, nothing)
                 if self._is_penalty(steps[number]):
                     text = f"The regulariser is missing: nothing came back from {user.name}."
-                    yield Slip("regulariser", text), {number: drop}
+                    square = [other for other in uses if steps[other].node == user.id]
+                    yield Slip("regulariser", text), dict.fromkeys(square, drop)
                     text = f"The regulariser is halved: the square in {user.name} gives a factor 2."
-                    yield Slip("regulariser", text), {number: partial(self._scaled, number, 0.5)}
+                    yield (
+                        Slip("regulariser", text),
+                        {k: partial(self._scaled, k, 0.5) for k in square},
+                    )
+            for number in uses if len(uses) > 1 else []:
+                user = self.trace[steps[number].node]
                 text = f"{start} only the contribution through {user.name} was kept."
                 yield Slip("fork", text), {other: drop for other in uses if other != number}
                 text = f"{start} the contribution through {user.name} was lost."

@@ -98,7 +98,7 @@ def _of_sympy(outcome: Outcome) -> str:
         }[outcome.opinion]
     elif exact.confirms_rules and outcome.opinion == "differs":
         text += ", but only where the upstream gradient is 1" * (len(outcome.problem.value) == 1)
-    if exact.conditions and exact.gradients:
+    if exact.conditions and not text.startswith("skipped"):
         text += f", provided that {'; '.join(exact.conditions)}"
     return text
 
@@ -121,16 +121,32 @@ def _of_differences(outcome: Outcome, error: float) -> str:
 def _notes(outcome: Outcome, rows: tuple[TableRow, ...]) -> list[str]:
     problem, notes = outcome.problem, []
     if len(problem.rows) > 1 and len(problem.rows[SUM].seeds[0][0].flat) > 1:
-        how = "Each entry of it, and " if len(problem.rows) > 2 else ""
-        checked = f"{how}a sum with random weights r".capitalize()
+        how = "each entry of it, and " if len(problem.rows) > 2 else ""
+        checked = (
+            f"{how}a sum with random weights r,".capitalize()
+            if how
+            else "A sum with random weights r"
+        )
         notes.append(
             f"Σ is the sum of the output. {checked} {'were' if how else 'was'} checked too."
+        )
+    if outcome.verdict == "pass" and _is_all_zero(outcome):
+        notes.append(
+            "The gradient is zero here, as far as can be measured, and so are many wrong ones. "
+            "Check at another point too."
         )
     if outcome.opinion == "rounding" and outcome.verdict != "fail":
         notes.append("SymPy's numbers differ, but by no more than rounding can cause.")
     if outcome.verdict == "pass" and (problem.is_single or problem.epsilon > 1e-10):
         notes.append("Some of this ran in float32, so an error under 0.2% may not show.")
     return notes
+
+
+def _is_all_zero(outcome: Outcome) -> bool:
+    survey = outcome.numeric.survey
+    if survey is None or any(exact.any() for exact in outcome.exact.gradients.values()):
+        return False
+    return all((np.abs(probe.estimate.slope) <= probe.error).all() for probe in survey.probes)
 
 
 def _max_rel_error(outcome: Outcome) -> float:
@@ -220,10 +236,10 @@ def _mark(outcome: Outcome, probe: Probe, row: int) -> str:
         is_worst = _is_at_fault(outcome, probe) and row == outcome.fault.row
         if is_worst or probe.is_wrong[row]:
             return "wrong"
-    assert outcome.numeric.survey is not None
-    size = max(abs(probe.claimed[row]), 1e-3 * np.abs(outcome.problem.claims[row]).max())
+    size = max(abs(probe.claimed[row]), 1e-3 * np.nanmax(np.abs(outcome.problem.claims)))
+    is_doubted = outcome.verdict == "inconclusive" and probe is outcome.numeric.probe
     is_sure = probe.error[row] <= 1e-3 * size and not probe.differs[row]
-    return "ok" if is_sure and probe is not outcome.numeric.probe else "?"
+    return "ok" if is_sure and not is_doubted else "?"
 
 
 def _curve(outcome: Outcome) -> Curve | None:
