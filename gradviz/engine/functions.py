@@ -4,24 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from gradviz import ops
 from gradviz.base.errors import ArgumentError
 from gradviz.engine.custom import user_op
 from gradviz.engine.handle import Handle, mark_result
 from gradviz.engine.methods import documented
 from gradviz.engine.tensor import Tensor, apply
-from gradviz.ops import (
-    activations,
-    arithmetic,
-    elementary,
-    identity,
-    indexing,
-    joining,
-    logic,
-    piecewise,
-    products,
-    reductions,
-    shapes,
-)
 from gradviz.ops.op import Rule
 from gradviz.ops.operands import as_operand, holds_tensor
 
@@ -91,77 +79,143 @@ def defop(
     return call
 
 
-add = _public(arithmetic.add)
-sub = _public(arithmetic.sub)
-mul = _public(arithmetic.mul)
-div = _public(arithmetic.div)
-neg = _public(arithmetic.neg)
-pow = _public(arithmetic.pow)
-square = _public(arithmetic.square)
-sqrt = _public(arithmetic.sqrt)
-exp = _public(elementary.exp)
-log = _public(elementary.log)
-sin = _public(elementary.sin)
-cos = _public(elementary.cos)
-tanh = _public(elementary.tanh)
-relu = _public(activations.relu)
-sigmoid = _public(activations.sigmoid)
-clip = _public(piecewise.clip)
-where = _public(logic.where)
-astype = _public(identity.astype)
-copy = _public(identity.copy)
+add = _public(ops.arithmetic.add)
+sub = _public(ops.arithmetic.sub)
+mul = _public(ops.arithmetic.mul)
+div = _public(ops.arithmetic.div)
+pow = _public(ops.arithmetic.pow)
+neg = _public(ops.arithmetic.neg)
+square = _public(ops.arithmetic.square)
+sqrt = _public(ops.arithmetic.sqrt)
+cbrt = _public(ops.arithmetic.cbrt)
+reciprocal = _public(ops.arithmetic.reciprocal)
+exp = _public(ops.elementary.exp)
+exp2 = _public(ops.elementary.exp2)
+expm1 = _public(ops.elementary.expm1)
+log = _public(ops.elementary.log)
+log2 = _public(ops.elementary.log2)
+log10 = _public(ops.elementary.log10)
+log1p = _public(ops.elementary.log1p)
+sinh = _public(ops.elementary.sinh)
+cosh = _public(ops.elementary.cosh)
+tanh = _public(ops.elementary.tanh)
+arcsinh = _public(ops.elementary.arcsinh)
+arccosh = _public(ops.elementary.arccosh)
+arctanh = _public(ops.elementary.arctanh)
+sin = _public(ops.geometry.sin)
+cos = _public(ops.geometry.cos)
+tan = _public(ops.geometry.tan)
+arcsin = _public(ops.geometry.arcsin)
+arccos = _public(ops.geometry.arccos)
+arctan = _public(ops.geometry.arctan)
+arctan2 = _public(ops.geometry.arctan2)
+hypot = _public(ops.geometry.hypot)
+erf = _public(ops.special.erf)
+relu = _public(ops.activations.relu)
+leaky_relu = _public(ops.activations.leaky_relu)
+gelu = _public(ops.activations.gelu)
+sigmoid = _public(ops.activations.sigmoid)
+softplus = _public(ops.activations.softplus)
+abs = _public(ops.piecewise.abs)
+sign = _public(ops.piecewise.sign)
+floor = _public(ops.piecewise.floor)
+ceil = _public(ops.piecewise.ceil)
+round = _public(ops.piecewise.round)
+floor_divide = _public(ops.piecewise.floor_divide)
+mod = _public(ops.piecewise.mod)
+maximum = _public(ops.piecewise.maximum)
+minimum = _public(ops.piecewise.minimum)
+clip = _public(ops.piecewise.clip)
+where = _public(ops.logic.where)
+isnan = _public(ops.logic.isnan)
+isinf = _public(ops.logic.isinf)
+isfinite = _public(ops.logic.isfinite)
+astype = _public(ops.identity.astype)
+copy = _public(ops.identity.copy)
 
-sum = _public(reductions.sum)
-mean = _public(reductions.mean)
-var = _public(reductions.var)
-max = _public(reductions.max)
-min = _public(reductions.min)
+sum = _public(ops.reductions.sum)
+mean = _public(ops.reductions.mean)
+max = _public(ops.reductions.max)
+min = _public(ops.reductions.min)
+var = _public(ops.statistics.var)
+std = _public(ops.statistics.std)
+average = _public(ops.statistics.average)
+prod = _public(ops.cumulative.prod)
+cumsum = _public(ops.cumulative.cumsum)
+cumprod = _public(ops.cumulative.cumprod)
+diff = _public(ops.cumulative.diff)
+logaddexp = _public(ops.softmax.logaddexp)
+logsumexp = _public(ops.softmax.logsumexp)
+softmax = _public(ops.softmax.softmax)
+log_softmax = _public(ops.softmax.log_softmax)
+sort = _public(ops.ordering.sort)
+any = _public(ops.searching.any)
+all = _public(ops.searching.all)
+argmax = _public(ops.searching.argmax)
+argmin = _public(ops.searching.argmin)
+argsort = _public(ops.searching.argsort)
 
-sum_to = _public(shapes.sum_to)
-broadcast_to = _public(shapes.broadcast_to)
-reshape = _public(shapes.reshape)
-transpose = _public(shapes.transpose)
-matrix_transpose = _public(shapes.matrix_transpose)
-take = _public(indexing.take)
-concat = _public(joining.concat, takes_list=True)
-stack = _public(joining.stack, takes_list=True)
-split = _public(joining.split)
-matmul = _public(products.matmul)
+sum_to = _public(ops.shapes.sum_to)
+broadcast_to = _public(ops.shapes.broadcast_to)
+reshape = _public(ops.shapes.reshape)
+transpose = _public(ops.shapes.transpose)
+matrix_transpose = _public(ops.shapes.matrix_transpose)
+ravel = _public(ops.shapes.ravel)
+flatten = _public(ops.shapes.flatten)
+squeeze = _public(ops.shapes.squeeze)
+expand_dims = _public(ops.shapes.expand_dims)
+swapaxes = _public(ops.shapes.swapaxes)
+moveaxis = _public(ops.shapes.moveaxis)
+atleast_1d = _public(ops.shapes.atleast_1d)
+atleast_2d = _public(ops.shapes.atleast_2d)
+take = _public(ops.indexing.take)
+take_along_axis = _public(ops.indexing.take_along_axis)
+concat = _public(ops.joining.concat, takes_list=True)
+stack = _public(ops.joining.stack, takes_list=True)
+hstack = _public(ops.joining.hstack, takes_list=True)
+vstack = _public(ops.joining.vstack, takes_list=True)
+column_stack = _public(ops.joining.column_stack, takes_list=True)
+append = _public(ops.joining.append)
+split = _public(ops.joining.split)
+tile = _public(ops.rearranging.tile)
+repeat = _public(ops.rearranging.repeat)
+flip = _public(ops.rearranging.flip)
+roll = _public(ops.rearranging.roll)
+pad = _public(ops.rearranging.pad)
+diag = _public(ops.diagonals.diag)
+diagonal = _public(ops.diagonals.diagonal)
+triu = _public(ops.diagonals.triu)
+tril = _public(ops.diagonals.tril)
 
+matmul = _public(ops.products.matmul)
+dot = _public(ops.products.dot)
+inner = _public(ops.products.inner)
+outer = _public(ops.products.outer)
+tensordot = _public(ops.products.tensordot)
+einsum = _public(ops.einsum.einsum)
+norm = _public(ops.norms.norm)
+inv = _public(ops.linalg.inv)
+solve = _public(ops.linalg.solve)
+solve_triangular = _public(ops.linalg.solve_triangular)
+det = _public(ops.linalg.det)
+slogdet = _public(ops.linalg.slogdet)
+cholesky = _public(ops.linalg.cholesky)
+allclose = ops.logic.allclose
+
+# fmt: off
 __all__ = [
-    "add",
-    "astype",
-    "broadcast_to",
-    "clip",
-    "concat",
-    "copy",
-    "cos",
-    "defop",
-    "div",
-    "exp",
-    "log",
-    "matmul",
-    "matrix_transpose",
-    "max",
-    "mean",
-    "min",
-    "mul",
-    "neg",
-    "pow",
-    "relu",
-    "reshape",
-    "sigmoid",
-    "sin",
-    "split",
-    "sqrt",
-    "square",
-    "stack",
-    "sub",
-    "sum",
-    "sum_to",
-    "take",
-    "tanh",
-    "transpose",
-    "var",
-    "where",
+    "abs", "add", "all", "allclose", "any", "append", "arccos", "arccosh", "arcsin", "arcsinh",
+    "arctan", "arctan2", "arctanh", "argmax", "argmin", "argsort", "astype", "atleast_1d",
+    "atleast_2d", "average", "broadcast_to", "cbrt", "ceil", "cholesky", "clip", "column_stack",
+    "concat", "copy", "cos", "cosh", "cumprod", "cumsum", "defop", "det", "diag", "diagonal",
+    "diff", "div", "dot", "einsum", "erf", "exp", "exp2", "expand_dims", "expm1", "flatten", "flip",
+    "floor", "floor_divide", "gelu", "hstack", "hypot", "inner", "inv", "isfinite", "isinf",
+    "isnan", "leaky_relu", "log", "log10", "log1p", "log2", "log_softmax", "logaddexp", "logsumexp",
+    "matmul", "matrix_transpose", "max", "maximum", "mean", "min", "minimum", "mod", "moveaxis",
+    "mul", "neg", "norm", "outer", "pad", "pow", "prod", "ravel", "reciprocal", "relu", "repeat",
+    "reshape", "roll", "round", "sigmoid", "sign", "sin", "sinh", "slogdet", "softmax", "softplus",
+    "solve", "solve_triangular", "sort", "split", "sqrt", "square", "squeeze", "stack", "std",
+    "sub", "sum", "sum_to", "swapaxes", "take", "take_along_axis", "tan", "tanh", "tensordot",
+    "tile", "transpose", "tril", "triu", "var", "vstack", "where",
 ]
+# fmt: on

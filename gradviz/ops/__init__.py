@@ -3,32 +3,32 @@
 Nothing here knows about Tensors. Importing the package fills the registry.
 """
 
-from gradviz.ops import (
+from gradviz.ops import (  # noqa: F401
     activations,
     arithmetic,
     creation,
+    cumulative,
+    diagonals,
+    einsum,
     elementary,
+    geometry,
     identity,
+    idioms,
     indexing,
     joining,
+    linalg,
     logic,
+    norms,
+    ordering,
     piecewise,
     products,
+    rearranging,
     reductions,
+    searching,
     shapes,
+    softmax,
+    special,
+    spectra,
+    statistics,
+    writing,
 )
-
-__all__ = [
-    "activations",
-    "arithmetic",
-    "creation",
-    "elementary",
-    "identity",
-    "indexing",
-    "joining",
-    "logic",
-    "piecewise",
-    "products",
-    "reductions",
-    "shapes",
-]

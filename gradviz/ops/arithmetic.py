@@ -1,4 +1,4 @@
-"""The operators `+ - * / **`, and squares and roots."""
+"""The operators `+ - * / **`, and squares, roots and reciprocals."""
 
 import operator
 
@@ -80,10 +80,10 @@ def _pow_base(g: Array, out: Array, x: Array, y: Array) -> Array:
 
 
 def _pow_exponent(g: Array, out: Array, x: Array, y: Array) -> Array:
-    # 0**y is flat in y, where the formula says 0 * -inf.
+    # 0**y is flat in y, where the formula says 0 * -inf. So is inf**y for a negative y.
     if is_literal(x):
         return g * (out * float(np.log(x or 1)))
-    return g * (out * np.log(one_where(x, x == 0) * 1.0))
+    return g * (out * np.log(one_where(x, (x == 0) | (out == 0)) * 1.0))
 
 
 pow = elementwise(
@@ -113,4 +113,21 @@ sqrt = elementwise(
     meaning=lambda sp, x: sp.sqrt(x),
     latex=r"\sqrt{{{0}}}",
     doc="The square root.",
+)
+cbrt = elementwise(
+    "cbrt",
+    np.cbrt,
+    lambda g, out, x: g / (3 * out**2),
+    meaning=lambda sp, x: sp.sign(x) * sp.Abs(x) ** sp.Rational(1, 3),
+    latex=r"\sqrt[3]{{{0}}}",
+    doc="The real cube root.",
+)
+reciprocal = elementwise(
+    "reciprocal",
+    np.reciprocal,
+    lambda g, out, x: -g * out * out,
+    meaning=lambda sp, x: 1 / x,
+    symbol="1/x",
+    latex=r"\frac{{1}}{{{0}}}",
+    doc="1 / x.",
 )

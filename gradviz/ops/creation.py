@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from gradviz.ops.identity import real_dtype
-from gradviz.ops.op import Array, declare, implements
-from gradviz.ops.operands import Shape, as_array, as_shape
+from gradviz.ops.identity import astype, real_dtype
+from gradviz.ops.op import Array, declare, implements, is_tensor
+from gradviz.ops.operands import Shape, as_array, as_operand, as_shape
+from gradviz.ops.shapes import broadcast_to
 
 
 def _full_like(like: Array, fill: float, shape: Shape, dtype: str) -> Array:
@@ -38,6 +39,28 @@ def _zeros_like(a: Array, dtype: Any = None, *, shape: Any = None) -> Array:
 @implements(np.ones_like)
 def _ones_like(a: Array, dtype: Any = None, *, shape: Any = None) -> Array:
     return filled_like(a, 1, dtype, shape)
+
+
+@implements(np.full_like)
+def _full_like_any(a: Array, fill_value: Array, dtype: Any = None, *, shape: Any = None) -> Array:
+    fill = as_array(fill_value)
+    if not is_tensor(fill) and fill.ndim == 0:
+        return filled_like(a, fill.item(), dtype, shape)
+    zeros = filled_like(a, 0, dtype, shape)
+    zeros[...] = fill
+    return zeros
+
+
+@implements(np.result_type)
+def _result_type(*arrays_and_dtypes: Any) -> Any:
+    return np.result_type(*(a.dtype if is_tensor(a) else a for a in arrays_and_dtypes))
+
+
+implements(np.iscomplexobj)(lambda x: False)
+implements(np.isrealobj)(lambda x: True)
+implements(np.diag_indices_from)(lambda arr: np.diag_indices(arr.shape[0], arr.ndim))
+implements(np.triu_indices_from)(lambda arr, k=0: np.triu_indices(arr.shape[0], k, arr.shape[1]))
+implements(np.tril_indices_from)(lambda arr, k=0: np.tril_indices(arr.shape[0], k, arr.shape[1]))
 
 
 @implements(np.shape)

@@ -1,7 +1,10 @@
-"""Exponentials, logarithms, and the circular and hyperbolic functions."""
+"""Exponentials, logarithms and the hyperbolic functions."""
+
+import math
 
 import numpy as np
 
+from gradviz.ops.geometry import hypot
 from gradviz.ops.op import Array, Op, elementwise
 
 exp = elementwise(
@@ -19,19 +22,83 @@ log = elementwise(
     meaning=lambda sp, x: sp.log(x),
     doc="The natural logarithm.",
 )
-sin = elementwise(
-    "sin",
-    np.sin,
-    lambda g, out, x: g * np.cos(x),
-    meaning=lambda sp, x: sp.sin(x),
-    doc="The sine.",
+exp2 = elementwise(
+    "exp2",
+    np.exp2,
+    lambda g, out, x: g * (out * math.log(2)),
+    meaning=lambda sp, x: 2**x,
+    latex="2^{{{0}}}",
+    doc="2 ** x.",
 )
-cos = elementwise(
-    "cos",
-    np.cos,
-    lambda g, out, x: g * -np.sin(x),
-    meaning=lambda sp, x: sp.cos(x),
-    doc="The cosine.",
+expm1 = elementwise(
+    "expm1",
+    np.expm1,
+    lambda g, out, x: g * np.exp(x),
+    meaning=lambda sp, x: sp.exp(x) - 1,
+    doc="exp(x) - 1, accurate near 0.",
+)
+log2 = elementwise(
+    "log2",
+    np.log2,
+    lambda g, out, x: g / x / math.log(2),
+    meaning=lambda sp, x: sp.log(x) / sp.log(2),
+    latex=r"\log_2\left({0}\right)",
+    doc="The logarithm to base 2.",
+)
+log10 = elementwise(
+    "log10",
+    np.log10,
+    lambda g, out, x: g / x / math.log(10),
+    meaning=lambda sp, x: sp.log(x) / sp.log(10),
+    latex=r"\log_{{10}}\left({0}\right)",
+    doc="The logarithm to base 10.",
+)
+log1p = elementwise(
+    "log1p",
+    np.log1p,
+    lambda g, out, x: g / (1 + x),
+    meaning=lambda sp, x: sp.log(1 + x),
+    latex=r"\log\left(1 + {0}\right)",
+    doc="log(1 + x), accurate near 0.",
+)
+sinh = elementwise(
+    "sinh",
+    np.sinh,
+    lambda g, out, x: g * np.cosh(x),
+    meaning=lambda sp, x: sp.sinh(x),
+    doc="The hyperbolic sine.",
+)
+cosh = elementwise(
+    "cosh",
+    np.cosh,
+    lambda g, out, x: g * np.sinh(x),
+    meaning=lambda sp, x: sp.cosh(x),
+    doc="The hyperbolic cosine.",
+)
+arcsinh = elementwise(
+    "arcsinh",
+    np.arcsinh,
+    lambda g, out, x: g / hypot(x, 1),
+    meaning=lambda sp, x: sp.asinh(x),
+    doc="The inverse of sinh.",
+)
+arccosh = elementwise(
+    "arccosh",
+    np.arccosh,
+    lambda g, out, x: g / (np.sqrt(x - 1) * np.sqrt(x + 1)),  # x * x could overflow
+    meaning=lambda sp, x: sp.acosh(x),
+    doc="""The inverse of cosh, for x >= 1.
+
+    >>> gv.arccosh(gv.param(1.0)).item()
+    0.0
+    """,
+)
+arctanh = elementwise(
+    "arctanh",
+    np.arctanh,
+    lambda g, out, x: g / ((1 - x) * (1 + x)),  # 1 - x * x loses digits near 1
+    meaning=lambda sp, x: sp.atanh(x),
+    doc="The inverse of tanh.",
 )
 tanh = elementwise(
     "tanh",

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gradviz.base.errors import IndexingError
+from gradviz.base.errors import ArgumentError, IndexingError, ShapeError
 from gradviz.ops.logic import where_op
 from gradviz.ops.op import Array, Op, declare, implements, is_tensor
 from gradviz.ops.operands import Shape, as_array, as_axis, as_integer, as_operand, shape_of
@@ -131,7 +131,7 @@ def setitem(x: Array, index: Any, value: Array) -> Array:
 
 
 @implements(np.take)
-def take(a: Array, indices: Any, axis: int | None = None) -> Array:
+def take(a: Array, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Array:
     """Pick entries along an axis, or from the flattened array.
 
     >>> x = gv.param([1.0, 2.0, 3.0])
@@ -143,4 +143,34 @@ def take(a: Array, indices: Any, axis: int | None = None) -> Array:
         indices = indices.astype(np.intp)
     if axis is None:
         a, axis = a if a.ndim == 1 else reshape(a, -1), 0
-    return getitem(a, (*[slice(None)] * as_axis(axis, a.ndim), indices))
+    axis = as_axis(axis, a.ndim)
+    if mode == "wrap":
+        indices = indices % a.shape[axis]
+    elif mode == "clip":
+        indices = np.clip(indices, 0, a.shape[axis] - 1)
+    elif mode != "raise":
+        raise ArgumentError(f"mode is 'raise', 'wrap' or 'clip', not {mode!r}.")
+    return getitem(a, (*[slice(None)] * axis, indices))
+
+
+def along_axis_index(a: Array, indices: Any, axis: int) -> tuple[Array, ...]:
+    """The index that takes `indices` on one axis, and counts along the others."""
+    indices = _index_array(indices)
+    if indices.ndim != a.ndim or indices.dtype.kind == "b":
+        raise ShapeError(
+            f"Indices along an axis of the shape {a.shape} must be whole numbers with {a.ndim} "
+            f"axes, not {indices.dtype} of shape {indices.shape}. Add an axis, as in i[:, None]."
+        )
+    axis = as_axis(axis, a.ndim)
+    return tuple(indices if k == axis else n for k, n in enumerate(np.indices(a.shape, sparse=True)))
+
+
+@implements(np.take_along_axis)
+def take_along_axis(arr: Array, indices: Any, axis: int | None = -1) -> Array:
+    """Pick different entries from each row, such as the score of each example's label.
+
+    >>> gv.take_along_axis(gv.param([[1.0, 2.0], [3.0, 4.0]]), [[1], [0]], axis=1).tolist()
+    [[2.0], [3.0]]
+    """
+    arr = reshape(arr, -1) if axis is None else as_array(arr)
+    return getitem(arr, along_axis_index(arr, indices, axis or 0))

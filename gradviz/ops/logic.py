@@ -40,13 +40,84 @@ invert = elementwise(
     meaning=lambda sp, x: sp.Not(x),
 )
 
+
+def truth(sp: Any, x: Any) -> Any:
+    """A SymPy number or condition as a condition."""
+    return sp.Ne(x, 0) if isinstance(x, sp.Expr) else x
+
+
+def _logical(ufunc: np.ufunc, word: str, latex: str) -> Op:
+    return elementwise(
+        ufunc.__name__,
+        ufunc,
+        role="constant",
+        symbol=word.lower(),
+        latex=latex,
+        meaning=lambda sp, *inputs: getattr(sp, word)(*(truth(sp, x) for x in inputs)),
+    )
+
+
+logical_and = _logical(np.logical_and, "And", r"{0} \land {1}")
+logical_or = _logical(np.logical_or, "Or", r"{0} \lor {1}")
+logical_xor = _logical(np.logical_xor, "Xor", r"{0} \oplus {1}")
+logical_not = _logical(np.logical_not, "Not", r"\lnot {0}")
+
+
+def _kind_of_number(ufunc: np.ufunc, question: str, of_a_real: bool) -> Op:
+    return elementwise(
+        ufunc.__name__,
+        ufunc,
+        role="constant",
+        meaning=lambda sp, x: sp.true if of_a_real else sp.false,
+        doc=f"""{question}
+
+    >>> gv.{ufunc.__name__}(gv.param(1.0)).item()
+    {of_a_real}
+    """,
+    )
+
+
+isnan = _kind_of_number(np.isnan, "Which entries are NaN?", False)
+isinf = _kind_of_number(np.isinf, "Which entries are infinite?", False)
+isfinite = _kind_of_number(np.isfinite, "Which entries are neither NaN nor infinite?", True)
+signbit = elementwise("signbit", np.signbit, role="constant", meaning=lambda sp, x: sp.Lt(x, 0))
+isclose_op = elementwise(
+    "isclose",
+    np.isclose,
+    role="constant",
+    symbol="≈",
+    latex=r"{0} \approx {1}",
+    meaning=lambda sp, x, y, rtol, atol, equal_nan: sp.Le(abs(x - y), atol + rtol * abs(y)),
+)
+
+
+@implements(np.isclose)
+def isclose(
+    a: Array, b: Array, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Array:
+    tolerances = {"rtol": float(rtol), "atol": float(atol), "equal_nan": bool(equal_nan)}
+    return isclose_op(as_operand(a), as_operand(b), **tolerances)
+
+
+@implements(np.allclose)
+def allclose(
+    a: Array, b: Array, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Is every entry of `a` within `atol + rtol * abs(b)` of `b`?
+
+    >>> gv.allclose(gv.param(0.1) + 0.2, 0.3)
+    True
+    """
+    return bool(np.all(isclose(a, b, rtol, atol, equal_nan)))
+
+
 where_op: Op = elementwise(
     "where",
     np.where,
     None,
     lambda g, out, condition, x, y: where_op(condition, g, 0),
     lambda g, out, condition, x, y: where_op(condition, 0, g),
-    meaning=lambda sp, condition, x, y: sp.Piecewise((x, condition), (y, True)),
+    meaning=lambda sp, condition, x, y: sp.Piecewise((x, truth(sp, condition)), (y, True)),
 )
 
 

@@ -38,6 +38,17 @@ def as_array(data: Any) -> Array:
     return np.asarray(data) if is_literal(data) else as_operand(data)
 
 
+def as_square(data: Any, what: str) -> Array:
+    """A square matrix, or a batch of them."""
+    array = as_array(data)
+    if array.ndim < 2 or array.shape[-1] != array.shape[-2]:
+        raise ShapeError(
+            f"{what} needs a square matrix, or a batch of them, but the shape is {array.shape}. "
+            "Make the last two sizes equal."
+        )
+    return array
+
+
 def real_array(data: Any) -> np.ndarray[Any, Any]:
     """`data` as an array of real numbers or booleans, without a copy if it already is one."""
     if type(data) is not np.ndarray and hasattr(data, "mask") and np.ma.is_masked(data):
@@ -83,6 +94,14 @@ def as_integer(value: Any, what: str) -> int:
         return operator.index(value)
     except TypeError:
         raise ArgumentError(f"{what} must be a whole number, not {value!r}.") from None
+
+
+def as_number(value: Any, what: str) -> float:
+    """A setting that is fixed in the graph."""
+    if not isinstance(value, numbers.Real):
+        cure = " It gets no gradient, so pass .item()." if is_tensor(value) else ""
+        raise ArgumentError(f"{what} must be a plain number, not {value!r}.{cure}")
+    return float(value)
 
 
 def as_shape(shape: Any) -> Shape:

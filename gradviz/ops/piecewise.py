@@ -1,10 +1,114 @@
 """Elementwise functions with kinks or jumps. At a kink the gradient is the one of least norm."""
 
+from typing import Any
+
 import numpy as np
 
 from gradviz.ops.logic import where_op
 from gradviz.ops.op import Array, elementwise, implements
-from gradviz.ops.operands import as_operand
+from gradviz.ops.operands import as_array, as_integer, as_operand
+
+abs = elementwise(
+    "abs",
+    np.abs,
+    lambda g, out, x: g * np.sign(x),
+    meaning=lambda sp, x: sp.Abs(x),
+    latex=r"\left|{0}\right|",
+    doc="The absolute value. The gradient at 0 is 0.",
+)
+maximum = elementwise(
+    "maximum",
+    np.maximum,
+    lambda g, out, x, y: where_op(x == y, g / 2, where_op(x < y, 0, g)),
+    lambda g, out, x, y: where_op(x == y, g / 2, where_op(y < x, 0, g)),
+    meaning=lambda sp, x, y: sp.Max(x, y),
+    latex=r"\max\left({0}, {1}\right)",
+    doc="The larger of x and y, entry by entry. A tie shares the gradient equally.",
+)
+minimum = elementwise(
+    "minimum",
+    np.minimum,
+    lambda g, out, x, y: where_op(x == y, g / 2, where_op(x > y, 0, g)),
+    lambda g, out, x, y: where_op(x == y, g / 2, where_op(y > x, 0, g)),
+    meaning=lambda sp, x, y: sp.Min(x, y),
+    latex=r"\min\left({0}, {1}\right)",
+    doc="The smaller of x and y, entry by entry. A tie shares the gradient equally.",
+)
+
+
+def _flat(g: Array, out: Array, *inputs: Array, **args: Any) -> Array:
+    """A staircase stays on the graph, so that one can see the gradient die there."""
+    return np.zeros_like(g)
+
+
+sign = elementwise(
+    "sign", np.sign, _flat, meaning=lambda sp, x: sp.sign(x), doc="-1, 0 or 1. The gradient is 0."
+)
+floor = elementwise(
+    "floor",
+    np.floor,
+    _flat,
+    meaning=lambda sp, x: sp.floor(x),
+    latex=r"\left\lfloor {0} \right\rfloor",
+    doc="Round down. The gradient is 0.",
+)
+ceil = elementwise(
+    "ceil",
+    np.ceil,
+    _flat,
+    meaning=lambda sp, x: sp.ceiling(x),
+    latex=r"\left\lceil {0} \right\rceil",
+    doc="Round up. The gradient is 0.",
+)
+trunc = elementwise(
+    "trunc", np.trunc, _flat, meaning=lambda sp, x: sp.sign(x) * sp.floor(sp.Abs(x))
+)
+
+
+def _round_meaning(sp: Any, x: Any, decimals: int) -> Any:
+    step = sp.Integer(10) ** -decimals
+    half = x / step / 2  # counting in pairs of steps sends a tie to the even one
+    quarter = sp.Rational(1, 4)
+    return step * (sp.ceiling(half - quarter) + sp.floor(half + quarter))
+
+
+round_op = elementwise(
+    "round", np.round, _flat, meaning=_round_meaning, text="round({0}, {decimals})"
+)
+
+
+@implements(np.round, np.around, np.rint)
+def round(a: Array, decimals: int = 0) -> Array:
+    """Round to a number of decimals, halves to the even neighbour. The gradient is 0.
+
+    >>> gv.round(gv.param([0.5, 1.5, 1.7])).tolist()
+    [0.0, 2.0, 2.0]
+    """
+    return round_op(as_array(a), decimals=as_integer(decimals, "decimals"))
+
+
+floor_divide = elementwise(
+    "floor_divide",
+    np.floor_divide,
+    _flat,
+    _flat,
+    meaning=lambda sp, x, y: sp.floor(x / y),
+    symbol="//",
+    text="{0} // {1}",
+    latex=r"\left\lfloor \frac{{{0}}}{{{1}}} \right\rfloor",
+    doc="x // y. The gradient is 0.",
+)
+mod = elementwise(
+    "mod",
+    np.mod,
+    lambda g, out, x, y: g,
+    lambda g, out, x, y: -g * floor_divide(x, y),
+    meaning=lambda sp, x, y: x - y * sp.floor(x / y),
+    symbol="%",
+    text="{0} % {1}",
+    latex=r"{0} \bmod {1}",
+    doc="x % y, which has the sign of y.",
+)
 
 clip_op = elementwise(
     "clip",

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from gradviz.base.errors import ArgumentError
 from gradviz.ops.identity import astype, astype_op
 from gradviz.ops.logic import where_op
-from gradviz.ops.op import Array, Op, declare, implements
-from gradviz.ops.operands import Axis, as_array, as_axes
-from gradviz.ops.shapes import broadcast_to_op, reshape_op
+from gradviz.ops.op import Array, Op, Rule, declare, implements
+from gradviz.ops.operands import Axis, as_array, as_axes, as_operand
+from gradviz.ops.piecewise import maximum, minimum
+from gradviz.ops.shapes import broadcast_to, broadcast_to_op, reshape_op
 
 Axes = tuple[int, ...]
 
@@ -44,6 +46,18 @@ def each_group(function: Any, x: Array, axis: Axes, keepdims: bool) -> Array:
     return np.expand_dims(out, axis) if keepdims else out
 
 
+def weighted(name: str, forward: Any, slope: Rule, **fields: Any) -> Op:
+    """Make a reduction from `slope(out, x, **args)`, the derivative of a group by each entry."""
+
+    def rule(g: Array, out: Array, x: Array, **args: Any) -> Array:
+        return restore_axes(g, x, args["axis"]) * slope(out, x, **args)
+
+    def jvp(t: Array, out: Array, x: Array, **args: Any) -> Array:
+        return sum_op(t[0] * slope(out, x, **args), axis=args["axis"], keepdims=args["keepdims"])
+
+    return declare(name, forward, rule, jvp=jvp, **fields)
+
+
 sum_op = declare(
     "sum",
     np.add.reduce,
@@ -55,30 +69,6 @@ mean_op = declare(
     np.mean,
     lambda g, out, x, axis, keepdims: spread(g / count(x, axis), x, axis),
     kind="linear",
-)
-
-
-def _var_slope(x: Array, axis: Axes, ddof: float) -> Array:
-    freedom = count(x, axis) - ddof
-    return (x - mean_op(x, axis=axis, keepdims=True)) * (2 / freedom if freedom > 0 else math.nan)
-
-
-def _var_meaning(sp: Any, x: Array, axis: Axes, keepdims: bool, ddof: float) -> Array:
-    def variance(*entries: Any) -> Any:
-        centre = sp.Add(*entries) / len(entries)
-        return sp.Add(*((e - centre) ** 2 for e in entries)) / sp.Rational(len(entries) - ddof)
-
-    return each_group(variance, x, axis, keepdims)
-
-
-var_op = declare(
-    "var",
-    np.var,
-    lambda g, out, x, axis, keepdims, ddof: restore_axes(g, x, axis) * _var_slope(x, axis, ddof),
-    jvp=lambda t, out, x, axis, keepdims, ddof: sum_op(
-        t[0] * _var_slope(x, axis, ddof), axis=axis, keepdims=keepdims
-    ),
-    meaning=_var_meaning,
 )
 
 
@@ -107,55 +97,88 @@ max_op = _extreme("max", np.maximum.reduce, "Max")
 min_op = _extreme("min", np.minimum.reduce, "Min")
 
 
+def masked(a: Array, where: Array, fill: Array) -> Array:
+    """What a reduction's `where=` leaves of `a`."""
+    if where is True:
+        return a
+    a = as_array(a)
+    if a.dtype.kind == "b" and type(fill) is int:
+        fill = bool(fill)
+    return where_op(as_array(where), a, as_operand(fill))
+
+
+def count_where(a: Array, where: Array, axis: Axis, keepdims: bool) -> Array:
+    """How many entries `where=` lets into each group, in a type that leaves `a`'s as it is."""
+    chosen = broadcast_to(where, a.shape)
+    return sum(chosen, axis, np.result_type(a.dtype, 1.0), keepdims=keepdims)
+
+
 @implements(np.sum)
-def sum(a: Array, axis: Axis = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+def sum(
+    a: Array,
+    axis: Axis = None,
+    dtype: Any = None,
+    *,
+    keepdims: bool = False,
+    initial: Array = None,
+    where: Array = True,
+) -> Array:
     """Add up along some axes, or all.
 
     >>> gv.sum(gv.param([[1.0, 2.0], [3.0, 4.0]]), axis=0).tolist()
     [4.0, 6.0]
     """
-    return reduce(sum_op, a, axis, keepdims, dtype)
+    total = reduce(sum_op, masked(a, where, 0), axis, keepdims, dtype)
+    return total if initial is None else total + initial
 
 
 @implements(np.mean)
-def mean(a: Array, axis: Axis = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+def mean(
+    a: Array, axis: Axis = None, dtype: Any = None, *, keepdims: bool = False, where: Array = True
+) -> Array:
     """The average along some axes, or all.
 
     >>> gv.mean(gv.param([1.0, 2.0])).item()
     1.5
     """
-    return reduce(mean_op, a, axis, keepdims, dtype)
+    if where is True:
+        return reduce(mean_op, a, axis, keepdims, dtype)
+    a = as_array(a) if dtype is None else astype(a, dtype)
+    return sum(a, axis, keepdims=keepdims, where=where) / count_where(a, where, axis, keepdims)
 
 
-@implements(np.var)
-def var(
-    a: Array, axis: Axis = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
-) -> Array:
-    """The variance. As in NumPy it divides by n - ddof, and ddof is 0 unless given.
-
-    >>> gv.var(gv.param([1.0, 3.0])).item()
-    1.0
-    """
-    ddof = int(ddof) if ddof == int(ddof) else float(ddof)
-    return reduce(var_op, a, axis, keepdims, dtype, ddof=ddof)
+def _best(op: Op, a: Array, axis: Axis, keepdims: bool, initial: Array, where: Array) -> Array:
+    if initial is None:
+        if where is not True:
+            raise ArgumentError(f"{op.name} with where= needs initial=, for a group left empty.")
+        return reduce(op, a, axis, keepdims)
+    a = as_array(a)
+    if a.size == 0:
+        return reduce(sum_op, a, axis, keepdims) + initial
+    better = maximum if op is max_op else minimum
+    return better(reduce(op, masked(a, where, initial), axis, keepdims), initial)
 
 
 @implements(np.max, np.amax)
-def max(a: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def max(
+    a: Array, axis: Axis = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Array:
     """The largest entry. Ties share the gradient equally.
 
     >>> x = gv.param([3.0, 1.0, 3.0])
     >>> gv.grad(gv.max(x), x).tolist()
     [0.5, 0.0, 0.5]
     """
-    return reduce(max_op, a, axis, keepdims)
+    return _best(max_op, a, axis, keepdims, initial, where)
 
 
 @implements(np.min, np.amin)
-def min(a: Array, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def min(
+    a: Array, axis: Axis = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Array:
     """The smallest entry. Ties share the gradient equally.
 
     >>> gv.min(gv.param([3.0, 1.0])).item()
     1.0
     """
-    return reduce(min_op, a, axis, keepdims)
+    return _best(min_op, a, axis, keepdims, initial, where)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from gradviz.base.errors import ShapeError
+from gradviz.ops.identity import copy_op
 from gradviz.ops.op import Array, Op, declare, implements
-from gradviz.ops.operands import Axis, Shape, as_array, as_axes, as_shape, shape_of
+from gradviz.ops.operands import Axis, Shape, as_array, as_axes, as_axis, as_shape, shape_of
 
 reshape_op: Op = declare(
     "reshape",
@@ -64,6 +65,118 @@ def reshape(a: Array, shape: Any, order: str = "C") -> Array:
     if shape.count(-1) == 1 and known > 0 and a.size % known == 0:
         shape = tuple(a.size // known if size == -1 else size for size in shape)
     return reshape_op(a, shape=shape)
+
+
+@implements(np.ravel)
+def ravel(a: Array, order: str = "C") -> Array:
+    """All entries, as a vector.
+
+    >>> gv.ravel(gv.zeros(2, 3)).shape
+    (6,)
+    """
+    a = as_array(a)
+    return reshape(a, a.size, order)
+
+
+def flatten(a: Array, order: str = "C") -> Array:
+    """Like `ravel`, but a copy, which can be assigned to. It flattens the batch axis too.
+
+    >>> gv.flatten(gv.zeros(2, 3)).shape
+    (6,)
+    """
+    return copy_op(ravel(a, order))
+
+
+@implements(np.squeeze)
+def squeeze(a: Array, axis: Axis = None) -> Array:
+    """Drop axes of size 1: the given ones, or all.
+
+    >>> gv.squeeze(gv.zeros(1, 3, 1)).shape
+    (3,)
+    """
+    a = as_array(a)
+    axes = as_axes(None if a.ndim == 0 and axis in (0, -1) else axis, a.ndim)
+    if axis is not None and any(a.shape[k] != 1 for k in axes):
+        raise ShapeError(
+            f"Cannot squeeze axis {axis} of the shape {a.shape}. Choose an axis of size 1."
+        )
+    return reshape_op(a, shape=tuple(n for k, n in enumerate(a.shape) if n != 1 or k not in axes))
+
+
+@implements(np.expand_dims)
+def expand_dims(a: Array, axis: Axis) -> Array:
+    """Add axes of size 1, at these places in the result.
+
+    >>> gv.expand_dims(gv.zeros(3), (0, -1)).shape
+    (1, 3, 1)
+    """
+    a, places = as_array(a), as_shape(axis)
+    ndim = a.ndim + len(places)
+    new, sizes = as_axes(places, ndim), iter(a.shape)
+    return reshape_op(a, shape=tuple(1 if k in new else next(sizes) for k in range(ndim)))
+
+
+def _at_least(ndim: int, arrays: tuple[Array, ...]) -> Any:
+    results = tuple(
+        a if a.ndim >= ndim else reshape_op(a, shape=(1,) * (ndim - a.ndim) + a.shape)
+        for a in map(as_array, arrays)
+    )
+    return results[0] if len(results) == 1 else results
+
+
+@implements(np.atleast_1d)
+def atleast_1d(*arys: Array) -> Any:
+    """Make a scalar a vector of length 1. Anything else stays as it is.
+
+    >>> gv.atleast_1d(gv.param(2.0)).shape
+    (1,)
+    """
+    return _at_least(1, arys)
+
+
+@implements(np.atleast_2d)
+def atleast_2d(*arys: Array) -> Any:
+    """Make a scalar or a vector a matrix of one row. Anything else stays as it is.
+
+    >>> gv.atleast_2d(gv.zeros(3)).shape
+    (1, 3)
+    """
+    return _at_least(2, arys)
+
+
+@implements(np.atleast_3d)
+def atleast_3d(*arys: Array) -> Any:
+    results = tuple(a if a.ndim > 2 else a[..., None] for a in map(atleast_2d, arys))
+    return results[0] if len(results) == 1 else results
+
+
+@implements(np.swapaxes)
+def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
+    """Exchange two axes.
+
+    >>> gv.swapaxes(gv.zeros(2, 3, 4), 0, -1).shape
+    (4, 3, 2)
+    """
+    a = as_array(a)
+    order, i, j = list(range(a.ndim)), as_axis(axis1, a.ndim), as_axis(axis2, a.ndim)
+    order[i], order[j] = j, i
+    return transpose_op(a, axes=tuple(order))
+
+
+@implements(np.moveaxis)
+def moveaxis(a: Array, source: Axis, destination: Axis) -> Array:
+    """Move some axes to new places. The others keep their order.
+
+    >>> gv.moveaxis(gv.zeros(2, 3, 4), 0, -1).shape
+    (3, 4, 2)
+    """
+    a = as_array(a)
+    old, new = as_axes(source, a.ndim), as_axes(destination, a.ndim)
+    if len(old) != len(new):
+        raise ShapeError(f"Cannot move the axes {old} to {new}. Give one destination for each.")
+    rest = (k for k in range(a.ndim) if k not in old)
+    order = (old[new.index(k)] if k in new else next(rest) for k in range(a.ndim))
+    return transpose_op(a, axes=tuple(order))
 
 
 @implements(np.transpose)
