@@ -11,6 +11,7 @@ from gradviz.engine.handle import Handle
 from gradviz.engine.node import Node, describe, next_id, where
 from gradviz.engine.trees import leaves
 from gradviz.plans.program import Step, Test, constant
+from gradviz.plans.stand_in import StandIn
 
 _READS = {
     "index": "as an index or a size",
@@ -47,12 +48,15 @@ class Recorder(Listener):
             node, Step("argument", node.value.shape, node.value.dtype, name=node.label)
         )
 
-    def stand_in(self, tensor: Any, is_float: bool) -> Step:
-        """Take an untracked Tensor for an array or a float that is not differentiated."""
-        step = self.argument(tensor._node)
+    def stand_in(self, node: Node, is_float: bool) -> tuple[StandIn, Step]:
+        """An untracked Tensor for an array or a float that is not differentiated."""
+        tensor, step = StandIn.on(node, self._on_question), self.argument(node)
         self._stand_ins.add(tensor)
-        self._note_plain(tensor._node, step, is_float)
-        return step
+        self._note_plain(node, step, is_float)
+        return tensor, step
+
+    def _on_question(self, what: str) -> None:
+        self.spoiled = f"it asks for {what}, which is a Tensor here. Do that outside the function"
 
     def step(self, node: Node) -> Step:
         """The step of any node. One that no operation made is closed over, or a constant."""

@@ -19,7 +19,7 @@ from gradviz.engine.hazards import is_finite, refuse_stale, warn_not_finite
 from gradviz.engine.node import Node
 from gradviz.engine.passes import ones_like, recording_gradients, zeros_like
 from gradviz.engine.record import as_value
-from gradviz.engine.tensor import as_node, borrow, new_tensor
+from gradviz.engine.tensor import as_node, borrow
 from gradviz.engine.trees import leaves, named_leaves, rebuild
 from gradviz.ops.op import Op
 from gradviz.plans.arguments import is_replayed
@@ -160,8 +160,7 @@ class _Run:
                     message = f"`{path}` is needed as a Python float, and is no longer {leaf}"
                     self.recorder.guard(step, "value", node.value, message)
                 else:
-                    leaf = new_tensor(node)
-                    step = self.recorder.stand_in(leaf, is_float)
+                    leaf, step = self.recorder.stand_in(node, is_float)
             given.append(leaf)
             steps.append(step)
         self._keep_argument(name, rebuild(tree, steps))

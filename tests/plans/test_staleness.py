@@ -89,6 +89,9 @@ def test_a_python_float_keeps_its_meaning():
     check(lambda x, r: np.sum(x * r), (single, 0.1), (single, 0.2), recordings=2)
     check(lambda x, t: x * ((t > 0) + (t > 1)), (1.0, 2.0), (1.0, 0.5), recordings=2)
     check(lambda x, t: x * {0.5: 2, 1.5: 3}[t], (1.0, 0.5), (1.0, 1.5), recordings=2)
+    check(lambda x, t: x * {0.5: 2}.get(t, 7), (1.0, 0.5), (1.0, 1.5), recordings=2)
+    check(lambda x, t: x * (t if isinstance(t, float) else 7), (1.0, 0.5))
+    check(lambda x, t: x * (t if np.isscalar(t) else 7), (1.0, 0.5))
     check(lambda x, t: x * math.exp(t), (1.0, 0.5), (1.0, 1.5), recordings=2)
 
     def f(x, t, data):
@@ -266,6 +269,7 @@ def test_what_only_an_array_can_do():
 
     calls = [(1.0, V), (1.0, 2 * V)]
     falls_back(lambda x, data: x * data.flags.c_contiguous, calls, "AttributeError")
+    falls_back(lambda x, data: x * isinstance(data, np.ndarray), calls, "type of its argument")
     falls_back(through_a_view, calls, "view")
 
 
