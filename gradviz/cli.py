@@ -5,6 +5,7 @@ A subcommand is a function from the parsed arguments to an exit code, added in `
 
 import argparse
 import importlib.util
+import inspect
 import io
 import itertools
 import json
@@ -172,11 +173,24 @@ def _look(view: Callable[..., Any], options: argparse.Namespace, **more: Any) ->
     if re.search(r"\.py(:|$)", subject):
         subject = _function(subject)
         at = at if wrt else _with_a_variable(at)
-    elif missing := [name for name in parse_formula(subject, at).names if name not in at]:
+        needed = _required(subject)
+    else:
+        needed = parse_formula(subject, at).names
+    if missing := [name for name in needed if name not in at]:
         example = " ".join(f"{name}=1" for name in missing)
         raise ArgumentError(f"No value for {', '.join(missing)}. Give one with --at {example}")
     with redirect_stdout(sys.stderr):  # what the user's code prints must not spoil the output
         return view(subject, at=at, wrt=wrt or None, order=options.order, **more)
+
+
+def _required(function: Any) -> tuple[str, ...]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return ()
+    return tuple(
+        p.name for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
+    )
 
 
 def _with_a_variable(at: dict[str, Any]) -> dict[str, Any]:
@@ -233,7 +247,8 @@ def _function(target: str) -> Any:
         raise ArgumentError(f"Name a function as FILE.py:FUNCTION, not as {target.strip()}")
     if not Path(file).is_file():
         raise ArgumentError(f"There is no file {file}.")
-    found = module = _module(Path(file).resolve())
+    module = _module(Path(file).resolve())
+    found: Any = module
     for part in name.split("."):
         found = getattr(found, part, None)
     if not callable(found):

@@ -36,11 +36,10 @@ class Run:
         return "a parameter" if node.tracked else "an input"
 
     def finding(self, kind: Kind, at: Node | Site | None, message: str, cure: str) -> Finding:
-        site = at
-        if isinstance(site, Node):  # an argument has no line: take its first use, or the output's
-            sites = (node.site for node in (site, *self.users.get(site, ()), *self.outputs))
-            site = next(filter(None, sites), None)
-        line = self.recording.line or (site and SourceLine(site.file, site.line, site.text))
+        if isinstance(at, Node):  # an argument has no line: take its first use, or the output's
+            sites = (node.site for node in (at, *self.users.get(at, ()), *self.outputs))
+            at = next(filter(None, sites), None)
+        line = self.recording.line or (SourceLine(at.file, at.line, at.text) if at else None)
         return Finding(kind, message[0].upper() + message[1:], line, cure)
 
 

@@ -18,7 +18,7 @@ from gradviz.engine.node import Node
 _DEAD = 0.75  # of the units of a layer
 _CHANCE = 1e-3  # of as many being dead in a healthy layer, where each is with a chance of a half
 _FLAT = 0.99  # |tanh| from here on has under 2% of its steepest slope
-_SATURATED = 0.7  # of the entries
+_SATURATED = 0.85  # of the entries; a well-trained tanh layer can reach three quarters
 _CLIPPED = 0.5
 _HELD_BACK = 0.25  # of the entries: flat, although the loss would have them move back
 

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from gradviz.base.errors import ArgumentError, GraphError
+from gradviz.symbolic.budget import within
 from gradviz.symbolic.conditions import python_conditions, shortened
 from gradviz.symbolic.derivation import Derivation
 from gradviz.symbolic.lines import Section, Writer
@@ -17,6 +18,8 @@ from gradviz.symbolic.typeset import as_math, as_plain
 from gradviz.tracing.api import resolve
 from gradviz.tracing.parser import parse_formula
 from gradviz.tracing.trace import Trace, unknown_name
+
+_SECONDS = 60
 
 
 def formula(
@@ -46,11 +49,13 @@ def formula(
         # A formula has no `if`, so any point gives the same graph.
         at = {**dict.fromkeys(missing, 0.5), **(at or {})}
     resolved = resolve(subject, args, at, wrt)
+    recording, variables = resolved.record()
     try:
-        derivation = Derivation(*resolved.record())
-    except Untranslatable as error:
+        derivation = within(_SECONDS, lambda: Derivation(recording, variables))
+    except (Untranslatable, TimeoutError) as error:
+        why = str(error) or f"SymPy did not finish in {_SECONDS} s"
         raise GraphError(
-            f"There is no formula to show: {error}. gv.table and gv.explain show the chain rule "
+            f"There is no formula to show: {why}. gv.table and gv.explain show the chain rule "
             "for any graph."
         ) from None
     return Formulas(derivation, None if missing else resolved.trace(), order)

@@ -2,7 +2,9 @@
 
 import contextvars
 import ctypes
+import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -35,19 +37,34 @@ def within(seconds: float, work: Callable[[], T]) -> T:
                 with leaving:
                     finished.set()
 
+    def stop() -> None:
+        with leaving:
+            if finished.is_set():
+                return
+            if not _is_importing(worker):
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                    ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Stop)
+                )
+                return
+        later = threading.Timer(0.05, stop)  # half an import would leave SymPy broken
+        later.daemon = True
+        later.start()
+
     leaving = threading.Lock()  # so that a worker which has finished is never interrupted
     worker = threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True)
     worker.start()
     try:
         finished.wait(min(seconds, threading.TIMEOUT_MAX))
     finally:
-        with leaving:
-            if not finished.is_set():
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(worker.ident or 0), ctypes.py_object(_Stop)
-                )
+        stop()
     if errors:
         raise errors[0]
     if not results:
         raise TimeoutError
     return results[0]
+
+
+def _is_importing(thread: threading.Thread) -> bool:
+    frame = sys._current_frames().get(thread.ident or 0)
+    files = [each.f_code.co_filename for each, _ in traceback.walk_stack(frame)] if frame else []
+    return any("importlib._bootstrap" in file for file in files)

@@ -99,7 +99,7 @@ class Writer:
         return Line(self._words(entry), [self._result(entry)], self._values.get(entry))
 
     def _derivatives(self, order: int) -> list[Line]:
-        derivation, lines = self._derivation, []
+        derivation, lines = self._derivation, list[Line]()
         each = combinations_with_replacement(self._variables, order)
         for count, by in enumerate(islice(each, _MOST_OF_AN_ORDER + 1)):
             if count == _MOST_OF_AN_ORDER:

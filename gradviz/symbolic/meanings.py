@@ -8,8 +8,9 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from gradviz.ops.op import Op
+from gradviz.ops.reductions import count, each_group
 
-Entries = np.ndarray[Any, np.dtype[np.object_]]
+Entries = np.ndarray[Any, np.dtype[Any]]  # of SymPy expressions
 
 
 class _Sympy:
@@ -46,7 +47,10 @@ def as_entries(values: Any) -> Entries:
 
 def apply_meaning(op: Op, inputs: Sequence[Any], args: Mapping[str, Any]) -> Entries:
     """The entries of the result. An index is a plain array; any other input holds expressions."""
-    if op.meaning is None:
+    if op.name in ("sum", "mean") and op.role != "user":  # term by term takes quadratic time
+        result = each_group(sp.Add, inputs[0], **args)
+        result = result / count(inputs[0], args["axis"]) if op.name == "mean" else result
+    elif op.meaning is None:
         result = op.forward(*inputs, **args)
     elif op.kind == "elementwise":
         result = _entry_by_entry(op, inputs, args)

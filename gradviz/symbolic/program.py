@@ -4,7 +4,7 @@ SymPy only ever sees one step, so a value that is used many times costs no more 
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -88,13 +88,18 @@ class Program:
         partials = {operand: sp.Add(*terms) for operand, terms in parts.items()}
         return {operand: partial for operand, partial in partials.items() if partial != 0}
 
-    def behind(self, exprs: Iterable[sp.Basic]) -> list[sp.Symbol]:
-        """The steps that these expressions need, in order."""
-        needed = {symbol for expr in exprs for symbol in expr.free_symbols}
-        for step, expr in reversed(self.steps.items()):
-            if step in needed:
-                needed |= expr.free_symbols
-        return [step for step in self.steps if step in needed]
+    def behind(
+        self, exprs: Iterable[sp.Basic], known: Container[sp.Symbol] = ()
+    ) -> list[sp.Symbol]:
+        """The steps that these expressions need, in order, but for those already `known`."""
+        needed: set[sp.Symbol] = set()
+        waiting = list(exprs)
+        while waiting:
+            for symbol in waiting.pop().free_symbols:
+                if symbol in self.steps and symbol not in needed and symbol not in known:
+                    needed.add(symbol)
+                    waiting.append(self.steps[symbol])
+        return sorted(needed, key=_age)
 
 
 class ClosedForms:
@@ -107,10 +112,8 @@ class ClosedForms:
 
     def __call__(self, expr: sp.Basic) -> sp.Basic | None:
         """`expr` in the inputs alone, or None if that is too long."""
-        if not self._sizes.keys() >= expr.free_symbols & self._program.steps.keys():
-            for step in self._program.behind([expr]):
-                if step not in self._sizes:
-                    self._write_out(step)
+        for step in self._program.behind([expr], self._sizes):
+            self._write_out(step)
         return expr.xreplace(self._forms) if self._size(expr) <= self._largest else None
 
     def _write_out(self, step: sp.Symbol) -> None:

@@ -1,5 +1,6 @@
 """A recorded graph as a Program, one step for each entry of each array."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,7 +23,8 @@ from gradviz.symbolic.meanings import (
 from gradviz.symbolic.program import Program
 from gradviz.tracing.recording import Recording
 
-LARGEST = 4000  # terms; about a second of SymPy's time for the function and its gradient
+LARGEST = 4000  # terms; a few seconds of SymPy's time for the function and its gradient
+_FACTORIAL = ("det", "logabsdet", "cofactors", "inv", "solve", "cholesky")
 
 
 class Untranslatable(GraphError):
@@ -135,7 +137,8 @@ class Translation:
         assert op is not None
         if not has_meaning(op) or (_kind(node) != "f" and op.kind != "elementwise"):
             if node.tracked and node in self.varying and op.role != "random":
-                self.refuse(node, "has no formula; gv.defop takes one as symbolic=")
+                hint = "; gv.defop takes one as symbolic=" * (op.role == "user")
+                self.refuse(node, f"has no formula{hint}")
             return None
         if op.role == "alias":
             return self.of(node.parents[0])
@@ -187,4 +190,12 @@ def _terms(node: Node) -> int:
     sizes = [int(np.size(parent.value)) for parent in node.parents]
     if node.op.kind == "multilinear":
         return max(entries, int((entries * np.prod(sizes, dtype=float)) ** 0.5))
-    return max([entries, *sizes])
+    if node.op.name in _FACTORIAL:
+        side = np.shape(node.parents[0].value)[-1]
+        return 2 * max(entries, *sizes) * math.factorial(min(side, 10))
+    most = max([entries, *sizes])
+    if node.op.kind == "linear" or node.op.name in ("max", "min") or node.op.role == "constant":
+        return most
+    # As in softmax or std, each entry of a group is in the derivative by every other.
+    group = most // entries if 0 < entries < most else max(np.shape(node.value), default=1)
+    return most if node.op.role == "user" else most * group

@@ -241,7 +241,7 @@ def test_saturation(squash):
     def loss(scale):
         return ((squash(X @ weights(8, 32, scale=scale)) @ weights(32) - Y) ** 2).mean()
 
-    assert [found.kind for found in gv.diagnose(loss(30))] == ["saturation"]
+    assert [found.kind for found in gv.diagnose(loss(60))] == ["saturation"]
     assert gv.diagnose(loss(1)) == []
 
 

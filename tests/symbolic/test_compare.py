@@ -1,6 +1,11 @@
 """What the symbolic check says, and that it says no more than it has shown."""
 
+import builtins
+import importlib
+import random
+import sys
 import threading
+from collections import Counter
 
 import mpmath
 import numpy as np
@@ -230,8 +235,53 @@ def test_the_caller_does_not_wait_for_a_worker_that_cannot_be_interrupted():
     assert within(AMPLE, lambda: 7) == 7
 
 
+def test_an_import_is_never_cut_in_half(tmp_path, monkeypatch):
+    source = "import builtins\nbuiltins.started.set()\nbuiltins.release.wait()\nwhole = True\n"
+    (tmp_path / "slow_to_import.py").write_text(source, "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    started, release = threading.Event(), threading.Event()
+    monkeypatch.setattr(builtins, "started", started, raising=False)
+    monkeypatch.setattr(builtins, "release", release, raising=False)
+    while not started.is_set():  # on a busy machine the first try may end before it begins
+        with pytest.raises(TimeoutError):
+            within(0.2, lambda: importlib.import_module("slow_to_import"))
+    module = sys.modules["slow_to_import"]
+    release.set()
+    assert importlib.import_module("slow_to_import") is module
+    assert module.whole
+
+
 def test_looking_changes_nothing():
     x = gv.param(2.0)
     digits = mpmath.mp.dps
     assert compared(np.tanh(x * x), order=2).status in AGREES
     assert (x.grad, mpmath.mp.dps) == (None, digits)
+
+
+UNARY = "sin tanh exp log sqrt abs relu sigmoid floor sign erf softplus gelu arccos cbrt".split()  # noqa: SIM905
+AWKWARD = [0, 1, -1, 0.5, 2, 0.1, -3.3, 1e-8, 40.0, -750.0, 1e10, 0.7310585786300049]
+
+
+def random_formula(choose, depth):
+    if depth == 0:
+        return choose(["x", "y", "x", "y", "2", "0.1", "pi", "0.123456789012345"])
+    a, b = random_formula(choose, depth - 1), random_formula(choose, choose(range(depth)))
+    return choose(
+        [
+            *[f"{choose(UNARY)}({a} + x)"] * 2,
+            *[f"(({a} + y) {choose('+-*/^')} ({b}))"] * 2,
+            f"{choose(['max', 'min', 'hypot', 'atan2', 'logaddexp', 'mod'])}({a} * x, {b})",
+            f"where({a} > y, {b}, x)",
+        ]
+    )
+
+
+def test_random_formulas_at_awkward_points_are_never_called_different():
+    choose, statuses = random.Random(0).choice, Counter()
+    for _ in range(80):
+        text, at = random_formula(choose, 2) + " + xy", {"x": choose(AWKWARD), "y": choose(AWKWARD)}
+        found = compared(text, at=at, order=choose([1, 1, 2]))
+        assert found.status != "different", (text, at)
+        assert "SymPy failed" not in found.summary, (text, at)
+        statuses[found.status] += 1
+    assert statuses["skipped"] < 35
