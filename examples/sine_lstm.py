@@ -5,6 +5,7 @@ graph, so memory stays flat. With --keep-graph, memory and the time for an updat
 """
 
 import argparse
+import gc
 import tracemalloc
 
 import numpy as np
@@ -40,6 +41,7 @@ for update in range(1, args.updates + 1):
         loss.unchain_backward()
     optimizer.step()
     if update % max(args.updates // 5, 1) == 0:
+        gc.collect()  # empties Python's stock of spare objects, which would be counted
         megabytes = tracemalloc.get_traced_memory()[0] / 1e6
         print(f"update {update:3}: loss {loss.item():.6f}, memory {megabytes:.2f} MB")
 tracemalloc.stop()

@@ -1,5 +1,6 @@
 """What happened in one call of `Trainer.fit`."""
 
+import re
 from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
@@ -74,7 +75,8 @@ class History:
 
     def _repr_html_(self) -> str:
         table = table_html(self._rows(), range(5)) if self.loss else ""
-        note = f"<div>{escape(self.stopped)}</div>" if self.stopped else ""
+        why = re.sub("`(.+?)`", r"<code>\1</code>", escape(self.stopped or ""))
+        note = f"<div>{why}</div>" if why else ""
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><div><b>{self._heading()}</b> · '
             f"<code>.plot()</code> draws it</div>{table}{note}</div>"

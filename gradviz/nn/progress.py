@@ -6,7 +6,6 @@ from html import escape
 from typing import Any
 
 _SECONDS_BETWEEN_DRAWS = 0.2
-_LAYOUT = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
 def _in_kernel() -> bool:
@@ -23,11 +22,12 @@ class Progress:
 
         self._tqdm, self._total = tqdm, total
         self._done, self._label, self._figures = 0, "", ""
+        self._times = "{elapsed}, {remaining} left"
         self._start, self._drawn = time.monotonic(), -float("inf")
         self._in_kernel, self._output = _in_kernel(), None
         self._bar: Any = None
         if not self._in_kernel and sys.stdout is not None and sys.stdout.isatty():
-            self._bar = tqdm(total=total, file=sys.stdout, bar_format=_LAYOUT, dynamic_ncols=True)
+            self._bar = tqdm(total=total, file=sys.stdout, bar_format="{desc}", dynamic_ncols=True)
 
     def show(self, done: int, label: str, figures: str) -> None:
         self._done, self._label, self._figures = done, label, figures
@@ -35,6 +35,7 @@ class Progress:
             self._draw()
 
     def close(self) -> None:
+        self._times = "{elapsed}" if self._done == self._total else "stopped at {elapsed}"
         self._draw()
         if self._bar is not None:
             self._bar.close()
@@ -44,8 +45,7 @@ class Progress:
     def _draw(self) -> None:
         self._drawn = time.monotonic()
         if self._bar is not None:
-            self._bar.n, self._bar.desc = self._done, self._label
-            self._bar.set_postfix_str(self._figures)
+            self._bar.set_description_str(self._text())
         elif self._in_kernel:
             self._publish({"text/plain": self._text(), "text/html": self._html()})
 
@@ -63,15 +63,14 @@ class Progress:
         return str(meter(self._done, self._total, elapsed, ascii=True, **options))
 
     def _text(self) -> str:
-        return self._meter(_LAYOUT)
+        return self._meter("{desc} {percentage:3.0f}%|{bar}| " + self._times + "{postfix}")
 
     def _html(self) -> str:
-        times = "{elapsed}" if self._done == self._total else "{elapsed}, {remaining} left"
         return (
             '<div style="font-variant-numeric:tabular-nums">'
-            '<span style="display:inline-block;width:12em;height:.6em;margin-right:.8em;'
+            '<span style="display:inline-block;width:7em;height:.6em;margin-right:.8em;'
             'border-radius:.3em;overflow:hidden;background:#8884">'
             '<span style="display:block;height:100%;background:#2f7ed8;'
             f'width:{self._done / self._total:.1%}"></span></span>'
-            f"{escape(self._label)} · {escape(self._figures)} · {escape(self._meter(times))}</div>"
+            f"{escape(self._label)} · {escape(self._meter(self._times))} · {escape(self._figures)}</div>"
         )

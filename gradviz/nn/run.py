@@ -18,6 +18,7 @@ from gradviz.nn.module import Module
 from gradviz.nn.normalisation import BatchNorm
 from gradviz.nn.optimizers import clip_grad_norm_, gradient_norm
 from gradviz.nn.progress import Progress
+from gradviz.nn.recurrent import LSTM, RNN
 from gradviz.ops.op import Array
 
 Scores = tuple[float, float | None]  # a batch's loss, and its accuracy if it has one
@@ -49,6 +50,9 @@ class Run:
         self.history = History()
         modules = self._model.named_modules()
         self._has_batch_norm = any(isinstance(module, BatchNorm) for _, module in modules)
+        self._time_first = [
+            m for _, m in modules if isinstance(m, (RNN, LSTM)) and not m.batch_first
+        ]
         for path, module in modules:
             if own := [p for _, p in module._own() if isinstance(p, Tensor)]:
                 key = path or module._kind()
@@ -94,6 +98,7 @@ class Run:
         self._model.reset_state()  # shuffled batches have nothing to do with one another
         function, y = self._loss, self._y[rows]
         output = self._model(Tensor(self._X[rows], name="X"))
+        self._refuse_samples_as_time(len(rows))
         loss = function(output, y)
         if not isinstance(loss, Tensor) or loss.size != 1:
             got = f"the shape {loss.shape}" if isinstance(loss, Tensor) else repr(loss)
@@ -107,6 +112,16 @@ class Run:
         elif function is cross_entropy and y.dtype.kind != "f":
             right = accuracy(output, y)
         return loss, (loss.item(), right)
+
+    def _refuse_samples_as_time(self, count: int) -> None:
+        """A layer that took axis 1 of X for the batch would run, and mix the samples up."""
+        for layer in self._time_first:
+            batch = () if layer.h is None else layer.h.shape[:-1]
+            if batch and batch == self._X.shape[1:2] != (count,):
+                raise ShapeError(
+                    f"The {layer._kind()} read the {count} samples of a batch as steps in time. "
+                    "A Trainer puts the batch first, so make the layer with batch_first=True."
+                )
 
     def _update(self, rows: Array) -> Scores:
         history = self.history

@@ -46,8 +46,8 @@ def scalar_of(layer):
     """A function of the layer's input in which every output counts differently."""
 
     def f(x):
-        y = layer(x)
         layer.reset_state()
+        y = layer(x)
         return np.sin(y + np.arange(y.size, dtype=y.dtype).reshape(y.shape)).sum()
 
     return f

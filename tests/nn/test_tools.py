@@ -51,7 +51,9 @@ def test_looking_keeps_averages_state_and_gradients(view):
     assert all(p.grad is None for p in model.parameters())
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name != "Embedding"])
+@pytest.mark.parametrize(
+    "name", [name for name in CASES if name not in ("Embedding", "RNN", "LSTM")]
+)
 def test_a_plan_gives_what_the_engine_gives(name):
     (layer, x), (twin, _) = case(name), case(name)
     plan, eager = gv.compile(scalar_of(layer)), gv.value_and_grad(scalar_of(twin))
@@ -65,7 +67,7 @@ def test_a_plan_gives_what_the_engine_gives(name):
 
 
 @pytest.mark.parametrize("kind", [nn.RNN, nn.LSTM])
-def test_a_plan_that_leaves_a_state_says_it_runs_eagerly_and_is_right(kind):
+def test_a_plan_of_a_recurrent_layer_says_it_runs_eagerly_and_is_right(kind):
     layer, twin = kind(2, 3, rng=0), kind(2, 3, rng=0)
     plan = gv.compile(lambda x: layer(x).sum())
     with pytest.warns(gv.GradvizWarning, match="eager"):

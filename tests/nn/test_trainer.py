@@ -104,6 +104,16 @@ def test_batch_norm_and_recurrent_layers_train_on_uneven_batches():
     assert not trainer.model.training and trainer.model[2].h is None
 
 
+def test_samples_are_not_taken_for_steps_in_time():
+    def train(**options):
+        model, sequences = nn.LSTM(2, 2, **options), X.reshape(8, 5, 2)
+        return fit(nn.Trainer(model, nn.SGD(model), nn.mse_loss), sequences, sequences, epochs=1)
+
+    assert len(train(batch_first=True).loss) == 1
+    with pytest.raises(gv.GradvizError, match="batch_first=True"):
+        train()
+
+
 def spoiled_at(call, spoil):
     """A Trainer whose loss is spoiled on that call, and the state of its model just before."""
     states = []
