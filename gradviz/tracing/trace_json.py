@@ -1,6 +1,7 @@
 """A Trace as JSON. The format is described in docs/trace-format.md."""
 
 import json
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,8 +25,10 @@ def write_trace(
     reads: Sequence[Read],
 ) -> str:
     """One node or step to a line, so that the file can be read and compared."""
-    _refuse_if_huge(nodes, steps)
-    head = {"format": "gradviz-trace", "version": VERSION, **head}
+    entries = sum(map(np.size, _arrays(nodes, steps)))
+    if entries > MOST_ENTRIES:
+        raise _too_large(f"holds {entries:,} numbers", MOST_ENTRIES)
+    head = {"format": "gradviz-trace", "version": VERSION, **head, "checksum": checksum(nodes, steps)}
     lists = {
         "nodes": [_node(node) for node in nodes],
         "steps": [{k: encode(v) for k, v in step._asdict().items()} for step in steps],
@@ -41,12 +44,19 @@ def write_trace(
     return text
 
 
-def _refuse_if_huge(nodes: Sequence[TraceNode], steps: Sequence[Step]) -> None:
+def _arrays(nodes: Sequence[TraceNode], steps: Sequence[Step]) -> list[Any]:
     values = [v for n in nodes for v in (n.value, n.grad, n.tangent)]
     values += [v for s in steps for v in (s.upstream, s.local, s.contribution, s.total)]
-    entries = sum(np.size(value) for value in values if value is not None)
-    if entries > MOST_ENTRIES:
-        raise _too_large(f"holds {entries:,} numbers", MOST_ENTRIES)
+    return [value for value in values if value is not None]
+
+
+def checksum(nodes: Sequence[TraceNode], steps: Sequence[Step]) -> int:
+    """Of the numbers and not their text, so that it outlasts a change of layout or encoding."""
+    crc = 0
+    for value in _arrays(nodes, steps):
+        array = np.asarray(value, np.float64) + 0.0  # JavaScript writes -0 as 0
+        crc = zlib.crc32(np.where(np.isnan(array), np.nan, array).astype("<f8").tobytes(), crc)
+    return crc
 
 
 def _too_large(size: str, most: int) -> FormatError:

@@ -14,7 +14,7 @@ from gradviz.base.errors import FormatError
 from gradviz.base.jsondata import decode, reading
 from gradviz.ops.op import REGISTRY, Op, is_literal
 from gradviz.tracing.model import GradState, Kind, Read, SourceLine, Step, TraceNode
-from gradviz.tracing.trace_json import MOST_CHARACTERS, MOST_ENTRIES, VERSION
+from gradviz.tracing.trace_json import MOST_CHARACTERS, MOST_ENTRIES, VERSION, checksum
 
 Record = Mapping[str, Any]
 
@@ -40,15 +40,18 @@ def read_trace(text: str | bytes) -> dict[str, Any]:
         for k, record in enumerate(_list(document, "steps", dict)):
             with _within(f"step {k}"):
                 steps.append(_step(record, nodes, mode))
-        reads = [
-            Read(_position(record["node"], len(nodes)), _field(record, "how", str), _line(record))
-            for record in _list(document, "reads", dict)
-        ]
+        reads = []
+        for k, record in enumerate(_list(document, "reads", dict)):
+            with _within(f"read {k}"):
+                node = _position(record["node"], len(nodes))
+                reads.append(Read(node, _field(record, "how", str), _line(record)))
         outputs, wrt = (_positions(document, key, len(nodes)) for key in ("outputs", "wrt"))
         of, notes = _list(document, "of", str), _list(document, "notes", str)
         if not outputs or not of:
             raise ValueError('"outputs" or "of" is empty')
         _check_sums(nodes, steps, mode, seeds=wrt if mode == "forward" else outputs)
+        if "checksum" in document and document["checksum"] != checksum(nodes, steps):
+            raise ValueError('a number was changed (if on purpose, delete the "checksum" field)')
     lists = {"nodes": tuple(nodes), "steps": tuple(steps), "reads": tuple(reads)}
     return {**lists, "outputs": outputs, "wrt": wrt, "mode": mode, "of": of, "notes": notes}
 

@@ -138,12 +138,12 @@ class Picture:
         )
         width = math.ceil(max(area.width, key_width) + 2 * _MARGIN)
         height = math.ceil(area.height + (key_height + 8 if entries else 0) + 2 * _MARGIN)
-        page = [
+        page: list[Shape] = [
             Rect(0, 0, width, height, "page", radius=8, role="gv-page"),
             Group(drawing, "gv-graph", at=((width - area.width) / 2 - area.x, _MARGIN - area.y)),
             Group(entries, "gv-legend", at=(_MARGIN, _MARGIN + area.height + 8)),
         ]
-        return [*page], width, height
+        return page, width, height
 
     def _frame(self, k: int, rect: Rect) -> tuple[Group, Group]:
         """The frame, and its title, which is painted over the edges."""

@@ -36,7 +36,7 @@ def slides(picture: Picture, frames: Sequence[Frame]) -> list[str]:
     forced = "" if options.theme == "auto" else f" gv-{options.theme}"
     pages = []
     for k, (drawing, drawn_width, _) in enumerate(drawings):
-        shapes = [
+        shapes: list[Shape] = [
             Rect(0, 0, width, height, "page"),
             Group(drawing, at=((width - drawn_width) / 2, 0)),
             Rect(_MARGIN, top, width - 2 * _MARGIN, 1, "rule"),
@@ -98,7 +98,7 @@ def _equation(parts: Sequence[Tile | str], digits: int, height: float) -> tuple[
         ]
         body, body_width, body_height = _body(part, digits)
         width = max(body_width, *(label.width for label in labels)) + 22
-        centred = [*labels, Group(body, at=(0, (height + 36 - body_height) / 2))]
+        centred: list[Shape] = [*labels, Group(body, at=(0, (height + 36 - body_height) / 2))]
         outline = "rule" if part.colour == "ink" else ""
         shapes.append(Rect(x, 0, width, height, _FILLS[part.colour], outline, 6))
         shapes.append(Group(centred, at=(x + width / 2, 0)))

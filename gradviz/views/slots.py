@@ -89,7 +89,8 @@ def fill(slot: Slot, content: Any, colour: str, is_muted: bool = False) -> list[
 
     if slot.form == "number":
         text = number(width - PAD, 15.5, summary(content, slot.digits), _NUMBER, content)
-        return [*shapes, text.within(width - PAD - left)]
+        size = 18 if text.text.endswith("∞") else _NUMBER  # the sign is small for its size
+        return [*shapes, text._replace(size=size).within(width - PAD - left)]
     if slot.form == "entries":
         rows, columns = slot.grid
         cell = slot.cell

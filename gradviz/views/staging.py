@@ -51,6 +51,7 @@ class _Stagehand:
         self.operations = [trace.nodes[k] for k in visible.operations]
         self.links = np.fromiter(chain.from_iterable(visible.links), int).reshape(-1, 3)
         self.source, self.made = np.array(visible.source), np.array(visible.operations, int)
+        self.sorts = [(self._kind(k), derivative(trace.nodes[k], trace)[1]) for k in visible.leaves]
         self.alone = set(trace.outputs) if len(trace.outputs) <= SMALL else set()
         names = [options.focus] if isinstance(options.focus, str) else options.focus
         self.focus = [span for name in names if (span := self._find(name))]
@@ -153,15 +154,14 @@ class _Stagehand:
         for leaf, part in self._pairs(np.c_[from_leaves[:, 0], owners[from_leaves[:, 1]]]):
             users[leaf].append(part)
         alike: dict[Hashable, list[int]] = defaultdict(list)
-        for leaf in self.visible.leaves:
+        for leaf, sort in zip(self.visible.leaves, self.sorts, strict=True):
             fed = tuple(users[leaf])
             # What the first fold is given is the data, even if it has no name.
             if leaf in self.visible.fixed and len(fed) == 1 and fed[0] and parts[fed[0]].fold:
                 owners[leaf] = fed[0]
                 continue
             fed = () if coarse else fed
-            state = derivative(self.trace.nodes[leaf], self.trace)[1]
-            alike[leaf if leaf in self.alone else (self._kind(leaf), state, fed)].append(leaf)
+            alike[leaf if leaf in self.alone else (sort, fed)].append(leaf)
         bundles = []
         for leaves in alike.values():
             is_folded = any(parts[part].fold for part in users[leaves[0]])

@@ -27,7 +27,7 @@ _CSS = theme.css(".gv-table") + (
     f"div.gv-table table.gv-rows td{{font-family:{theme.MONO};text-align:left;white-space:pre;"
     "vertical-align:middle;padding:3px 10px 3px 0;border:0;max-width:none}"
     "div.gv-table table.gv-rows td.gv-left{padding-left:10px;font-weight:600}"
-    "div.gv-table table.gv-rows td.gv-formula{white-space:pre-wrap;max-width:30em}"
+    "div.gv-table table.gv-rows td.gv-long{white-space:pre-wrap;min-width:18em;max-width:28em}"
     "div.gv-table table.gv-rows .gv-first td{border-top:1px solid var(--gv-rule)}"
     "div.gv-table table.gv-rows .gv-ruled td{border-top:1px solid var(--gv-line)}"
     "div.gv-table table.gv-rows :is(td,th).gv-half{border-left:1px solid var(--gv-line)}"
@@ -114,11 +114,12 @@ def as_html(table: Contents) -> str:
 def _html_cells(equation: Equation | None, colour: str, edge: str) -> str:
     left, formula, result = map(xml, _cells(equation))
     if equation is not None and equation.value is not None:
-        if np.size(equation.value) > 6:
+        if np.size(equation.value) and np.ndim(equation.value) and not result.startswith("= ["):
             result = f"= {heat_svg(equation.value, colour.removeprefix('gv-'), 0.7)}{result[2:]}"
         colour = colour if is_finite(equation.value) else "gv-bad"
+    length = "long" if len(formula) > 32 else "short"
     return (
-        f'<td class="gv-left{edge}">{left}</td><td class="gv-formula">{formula}</td>'
+        f'<td class="gv-left{edge}">{left}</td><td class="gv-{length}">{formula}</td>'
         f'<td class="{colour}">{result}</td>'
     )
 

@@ -96,18 +96,21 @@ class _Lister:
         self.notation = Notation(trace)
         self.made_by: dict[int, list[Step]] = defaultdict(list)
         self.arriving: dict[int, list[Step]] = defaultdict(list)
+        self.turns: dict[tuple[int, int], int] = {}  # each edge's place among those arriving
         for step in trace.steps:
+            arriving = self.arriving[step.node if trace.mode == "forward" else step.parent]
+            self.turns[step.node, step.operand] = len(arriving)
+            arriving.append(step)
             self.made_by[step.node].append(step)
-            self.arriving[step.node if trace.mode == "forward" else step.parent].append(step)
 
     def rows(self, node: TraceNode, is_ruled: bool) -> Iterator[Row | str]:
         formula = self.notation.expression(node) if node.op is not None else None
         value = self._equation(name(node.name), formula, node.value)
         lines = self._tangent(node) if self.trace.mode == "forward" else self._gradients(node)
-        first, *rest = list(lines) or [None]
+        first = next(lines, None)
         assert not isinstance(first, str)
         yield Row(value, first, is_ruled=is_ruled)
-        yield from (line if isinstance(line, str) else Row(None, line, False) for line in rest)
+        yield from (line if isinstance(line, str) else Row(None, line, False) for line in lines)
 
     def _equation(self, left: Written, formula: Written | None, value: Any) -> Equation:
         return Equation(left, formula, summary(value, self.digits), value)
@@ -146,7 +149,7 @@ class _Lister:
     def _step(self, step: Step) -> Equation:
         parent, arriving = self.trace.nodes[step.parent], self.arriving[step.parent]
         left, rule = self.notation.derivative(parent), self.notation.rule(step)
-        turn = next(k for k, other in enumerate(arriving) if other is step)
+        turn = self.turns[step.node, step.operand]
         before = arriving[turn - 1].total if turn else seed_of(self.trace, parent, arriving)
         if before is None:
             return self._equation(left, rule, step.total)

@@ -95,7 +95,9 @@ def words(text: str) -> Written:
 def summary(value: Any, digits: int) -> Written:
     """A number or a few; of a larger array, its shape and range: `3×4: -1.2 … 3`."""
     if np.ndim(value) <= 2 and 0 < np.size(value) <= _FEW:
-        return number(value, digits)
+        whole = number(value, digits)
+        if not np.ndim(value) or len(whole.text) <= 8 * digits:
+            return whole
     size = shape_text(np.shape(value))
     text = f"{size}: {heat.summary(value, min(digits, 3))}".replace("−", "-")
     latex = re.sub(r"(?<![\d.])[a-zA-Z]+", lambda word: latex_text(f" {word[0]} "), text)

@@ -1,4 +1,3 @@
-import copy
 import json
 from pathlib import Path
 
@@ -150,6 +149,7 @@ def edited(path, value, text=None):
         (["nodes", 2, "value", "dtype"], "object", "node 2"),
         (["nodes", 2, "value", "shape"], [1], "shape"),
         (["nodes", 0, "grad", "data"], [6.5], "do not add up"),
+        (["nodes", 0, "value", "data"], [2.001], "a number was changed"),
         (["steps", 7], KeyError, "do not add up"),
         (["steps", 0, "operand"], 1, "not input 1"),
         (["steps", 7, "contribution", "data"], [0.25], "not the sum"),
@@ -191,9 +191,9 @@ def paths(data, start=()):
 
 
 def test_any_edit_is_refused_or_leaves_a_trace_that_can_be_shown():
-    text = SAMPLE.read_text(encoding="utf-8")
+    text = edited(["checksum"], KeyError, SAMPLE.read_text(encoding="utf-8"))
     junk = [KeyError, None, True, -1, 3, 1e308, "", "nan", [], [0], {}]
-    every = list(paths(copy.deepcopy(json.loads(text))))
+    every = list(paths(json.loads(text)))
     rng, refused = np.random.default_rng(0), 0
     for k in rng.choice(len(every), 400, replace=False):
         try:

@@ -2,7 +2,7 @@
 
 const LARGEST_FIT = 1.3; // on a notebook page, a small graph is not blown up beyond this
 const SMALLEST_LEGIBLE = 0.62;
-const TALLEST = 420;
+const TALLEST = Math.max(280, Math.min(0.42 * screen.height, 480)); // so that the card is in view too
 
 class Stage {
   constructor(data, onChoose) {
