@@ -9,7 +9,7 @@ import numpy as np
 
 from gradviz.base.errors import ArgumentError
 from gradviz.base.text import format_array
-from gradviz.classroom.blanks import blanked, exercise_options, questions_of
+from gradviz.classroom.blanks import exercise_options, questions_of
 from gradviz.classroom.marking import Question, judge
 from gradviz.classroom.marks import Marks, feedback
 from gradviz.tracing.api import trace as trace_of

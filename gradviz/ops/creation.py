@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gradviz.ops.identity import astype, real_dtype
+from gradviz.ops.identity import real_dtype
 from gradviz.ops.op import Array, declare, implements, is_tensor
-from gradviz.ops.operands import Shape, as_array, as_operand, as_shape
-from gradviz.ops.shapes import broadcast_to
+from gradviz.ops.operands import Shape, as_array, as_shape
 
 
 def _full_like(like: Array, fill: float, shape: Shape, dtype: str) -> Array:

@@ -173,7 +173,9 @@ def cumprod(a: Array, axis: int | None = None, dtype: Any = None) -> Array:
 
 
 @implements(np.diff)
-def diff(a: Array, n: int = 1, axis: int = -1, prepend: Array = None, append: Array = None) -> Array:
+def diff(
+    a: Array, n: int = 1, axis: int = -1, prepend: Array = None, append: Array = None
+) -> Array:
     """The differences of neighbours along an axis, taken `n` times.
 
     >>> gv.diff(gv.param([1.0, 4.0, 9.0])).tolist()
@@ -185,7 +187,9 @@ def diff(a: Array, n: int = 1, axis: int = -1, prepend: Array = None, append: Ar
     axis = as_axis(axis, a.ndim)
     parts = [as_array(part) for part in (prepend, a, append) if part is not None]
     if n and len(parts) > 1:
-        a = concat_op(*(p if p.ndim else broadcast_to(p, _one_wide(a, axis)) for p in parts), axis=axis)
+        a = concat_op(
+            *(p if p.ndim else broadcast_to(p, _one_wide(a, axis)) for p in parts), axis=axis
+        )
     for _ in range(n):
         later, earlier = along(a, axis, slice(1, None)), along(a, axis, slice(None, -1))
         a = later != earlier if a.dtype.kind == "b" else later - earlier
@@ -198,6 +202,8 @@ def _trapezoid(y: Array, x: Array = None, dx: Array = 1.0, axis: int = -1) -> Ar
     axis = as_axis(axis, y.ndim)
     if x is not None:
         x = as_array(x)
-        dx = diff(x, axis=axis - y.ndim) if x.ndim > 1 else diff(x)[:, *[None] * (y.ndim - axis - 1)]
+        dx = (
+            diff(x, axis=axis - y.ndim) if x.ndim > 1 else diff(x)[:, *[None] * (y.ndim - axis - 1)]
+        )
     heights = along(y, axis, slice(1, None)) + along(y, axis, slice(None, -1))
     return np.sum(dx * heights / 2, axis - y.ndim)

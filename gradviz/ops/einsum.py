@@ -31,7 +31,9 @@ def _share(g: Array, operands: tuple[Array, ...], k: int, subscripts: str) -> Ar
     sizes = dict(zip(term, shape, strict=True))
     # An axis of size 1 may have been broadcast, so it is summed over.
     kept = "".join(c for c, size in sizes.items() if size != 1 and c in "".join(others))
-    share = einsum_op(g, *operands[:k], *operands[k + 1 :], subscripts=f"{','.join(others)}->{kept}")
+    share = einsum_op(
+        g, *operands[:k], *operands[k + 1 :], subscripts=f"{','.join(others)}->{kept}"
+    )
     if len(kept) < len(sizes):
         found = dict(zip(kept, share.shape, strict=True))
         share = reshape_op(share, shape=tuple(found.get(c, 1) for c in sizes))
@@ -105,6 +107,8 @@ def einsum(*operands: Any, dtype: Any = None, optimize: Any = False) -> Array:
     >>> gv.einsum("ij,j->i", a, [1.0, 1.0]).tolist()
     [3.0, 7.0]
     """
-    subscripts, *given = operands if operands and isinstance(operands[0], str) else _from_lists(operands)
+    subscripts, *given = (
+        operands if operands and isinstance(operands[0], str) else _from_lists(operands)
+    )
     arrays = [as_array(a) if dtype is None else astype(a, dtype) for a in given]
     return einsum_op(*arrays, subscripts=_spelled_out(subscripts, arrays))

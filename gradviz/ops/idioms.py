@@ -145,7 +145,9 @@ def _linspace(
 ) -> Any:
     start, stop = as_operand(start), as_operand(stop)
     length = stop - start
-    along = np.linspace(0, 1, as_integer(num, "num"), endpoint, dtype=np.result_type(length.dtype, 1.0))
+    along = np.linspace(
+        0, 1, as_integer(num, "num"), endpoint, dtype=np.result_type(length.dtype, 1.0)
+    )
     along = along.reshape(-1, *[1] * length.ndim)
     out = mul(1 - along, start) + mul(along, stop)  # so that both ends are exact
     out = moveaxis(out, 0, axis) if axis else out
@@ -160,7 +162,10 @@ def _meshgrid(*xi: Array, indexing: str = "xy", sparse: bool = False, copy: bool
     axes = list(range(len(xi)))
     if indexing == "xy":
         axes[:2] = axes[1::-1]
-    lines = [reshape(x, [-1 if k == axis else 1 for k in range(len(xi))]) for x, axis in zip(xi, axes, strict=True)]
+    lines = [
+        reshape(x, [-1 if k == axis else 1 for k in range(len(xi))])
+        for x, axis in zip(xi, axes, strict=True)
+    ]
     return tuple(line.copy() for line in (lines if sparse else _broadcast_arrays(*lines)))
 
 

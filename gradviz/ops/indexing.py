@@ -162,7 +162,9 @@ def along_axis_index(a: Array, indices: Any, axis: int) -> tuple[Array, ...]:
             f"axes, not {indices.dtype} of shape {indices.shape}. Add an axis, as in i[:, None]."
         )
     axis = as_axis(axis, a.ndim)
-    return tuple(indices if k == axis else n for k, n in enumerate(np.indices(a.shape, sparse=True)))
+    return tuple(
+        indices if k == axis else n for k, n in enumerate(np.indices(a.shape, sparse=True))
+    )
 
 
 @implements(np.take_along_axis)

@@ -98,7 +98,11 @@ def _quantile(
         value = along(rows, 0, int(low))
         return value * (1 - part) + along(rows, 0, int(low) + 1) * part if part else value
 
-    out = reshape(stack(map(at, q.ravel().tolist())), q.shape + rows.shape[1:]) if q.ndim else at(float(q))
+    out = (
+        reshape(stack(map(at, q.ravel().tolist())), q.shape + rows.shape[1:])
+        if q.ndim
+        else at(float(q))
+    )
     largest = along(rows, 0, -1)
     out = where_op(np.isnan(largest), largest, out)  # sorting puts a NaN last; it must show
     return expand_dims(out, [q.ndim + k for k in axes]) if keepdims else out

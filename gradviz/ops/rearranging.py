@@ -152,7 +152,9 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
 def _delete(arr: Array, obj: Any, axis: int | None = None) -> Array:
     arr = ravel(arr) if axis is None else as_array(arr)
     axis = as_axis(axis or 0, arr.ndim)
-    return take(arr, np.delete(np.arange(arr.shape[axis]), np.asarray(obj) if is_tensor(obj) else obj), axis)
+    return take(
+        arr, np.delete(np.arange(arr.shape[axis]), np.asarray(obj) if is_tensor(obj) else obj), axis
+    )
 
 
 @implements(np.lib.stride_tricks.sliding_window_view)

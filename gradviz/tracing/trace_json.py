@@ -28,7 +28,12 @@ def write_trace(
     entries = sum(map(np.size, _arrays(nodes, steps)))
     if entries > MOST_ENTRIES:
         raise _too_large(f"holds {entries:,} numbers", MOST_ENTRIES)
-    head = {"format": "gradviz-trace", "version": VERSION, **head, "checksum": checksum(nodes, steps)}
+    head = {
+        "format": "gradviz-trace",
+        "version": VERSION,
+        **head,
+        "checksum": checksum(nodes, steps),
+    }
     lists = {
         "nodes": [_node(node) for node in nodes],
         "steps": [{k: encode(v) for k, v in step._asdict().items()} for step in steps],
