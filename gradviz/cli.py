@@ -37,6 +37,7 @@ examples:
   gradviz draw "ln(x1) + x1*x2 - sin(x2)" --at x1=2 x2=5 -o graph.svg
   gradviz table "-x^3" --at x=2 --order 2
   gradviz explain "σ(2x + 1)" --at x=0.5 -o steps.html
+  gradviz lab my-course
 
 exit codes:
   0 done, or the check passed    2 a bad call, or an error in your code
@@ -115,13 +116,35 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--json", action="store_true", help="print the report as JSON")
     for name, run, does, output in [
         ("draw", _draw, "draw the graph", "such as .svg, .png or .pdf (default: graph.svg)"),
-        ("table", _table, "list the values and gradients", "such as .md, .csv, .tex or .html"),
+        ("table", _table, "list the values and gradients", "such as .md, .tex or .html"),
         ("explain", _explain, "go through the chain rule step by step", "a player, as .html"),
     ]:
         view = command(name, run, does)
         _add_subject(view, f"write a file, {output}")
         view.add_argument("--forward", action="store_true", help="forward mode, not reverse")
+    lab = command("lab", _lab, "copy the lessons to a folder and open them")
+    lab.add_argument(
+        "folder",
+        nargs="?",
+        default="gradviz-lessons",
+        type=lambda word: Path(word.strip()).expanduser(),
+        help="files that are there already are kept (default: gradviz-lessons)",
+    )
+    lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+    command("doctor", _doctor, "say what works on this machine, and how to mend the rest")
     return parser
+
+
+def _lab(options: argparse.Namespace) -> int:
+    from gradviz.classroom.lab import run_lab
+
+    return run_lab(options.folder, start=not options.copy_only)
+
+
+def _doctor(options: argparse.Namespace) -> int:
+    from gradviz.classroom.doctor import run_doctor
+
+    return run_doctor()
 
 
 def _add_subject(parser: argparse.ArgumentParser, output: str) -> None:

@@ -116,9 +116,9 @@ def _forward(node: TraceNode, inputs: list[Any]) -> Any:
 
 
 def _value_slips(node: TraceNode, inputs: list[Any], value: Any) -> Iterator[tuple[str, Any]]:
-    if node.op in ("sub", "div", "pow") or len({np.shape(x) for x in (value, *inputs)}) == 1:
-        if len(inputs) == 2:
-            yield "The operands are in the wrong order.", _forward(node, inputs[::-1])
+    is_same_shape = len({np.shape(x) for x in (value, *inputs)}) == 1
+    if len(inputs) == 2 and (is_same_shape or node.op in ("sub", "div", "pow")):
+        yield "The operands are in the wrong order.", _forward(node, inputs[::-1])
     yield "The sign is flipped.", -value
     if node.op in ("sin", "cos", "tan"):
         yield "Angles are in radians, not degrees.", _forward(node, [np.radians(inputs[0])])

@@ -105,7 +105,8 @@ def _is_fair(trace: Trace) -> bool:
         inputs = [trace[k].value for k in node.parents]
         is_kink = node.op == "relu" and not np.all(inputs[0])
         is_tie = node.op in ("maximum", "sub", "div") and np.array_equal(*inputs)
-        if is_kink or is_tie:
+        is_dull = node.op in ("add", "sub") and len(set(node.parents)) == 1
+        if is_kink or is_tie or is_dull:
             return False
     return all(np.any(trace[k].grad) for k in trace.wrt)
 

@@ -1,5 +1,6 @@
 """`gv.quiz`: any subject as an exercise that marks itself."""
 
+import base64
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -9,13 +10,15 @@ import numpy as np
 
 from gradviz.base.errors import ArgumentError
 from gradviz.base.text import format_array
-from gradviz.classroom.blanks import exercise_options, questions_of
+from gradviz.classroom.blanks import blanked, exercise_options, questions_of
 from gradviz.classroom.marking import Question, judge
 from gradviz.classroom.marks import Marks, feedback
 from gradviz.tracing.api import trace as trace_of
 from gradviz.tracing.trace import Trace, unknown_name
+from gradviz.views import theme
+from gradviz.views.layout_process import LayoutError
 from gradviz.views.notation import Notation
-from gradviz.views.picture import picture
+from gradviz.views.picture import Picture, picture
 from gradviz.views.table import Table, table
 
 
@@ -100,8 +103,14 @@ class Quiz:
         """The ipywidget, for a place in a `VBox`."""
         from gradviz.classroom.quiz_widget import QuizWidget
 
-        shown = picture(self._trace, self._options)
-        return QuizWidget(shown, self._questions, self._mark)
+        def mark(typed: Mapping[str, Any]) -> Marks:
+            return self._mark({q: typed.get(name) for name, q in self._questions.items()})
+
+        return QuizWidget(self._picture, self._questions, mark)
+
+    @cached_property
+    def _picture(self) -> Picture:
+        return picture(self._trace, self._options)
 
     def __repr__(self) -> str:
         notation, lines = Notation(self._trace), []
@@ -114,7 +123,21 @@ class Quiz:
         return "\n".join([f"Quiz: find {', '.join(self.questions)}.", *lines, *self._trace.notes])
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        raise NotImplementedError
+        from gradviz.views.painting import preview
+
+        try:
+            shown = self._picture
+        except LayoutError as advice:
+            return {"text/plain": f"{advice}\n{self}"}, {}
+        blanks = blanked(shown, self._questions.values())
+        page = shown.shapes(self._trace, **blanks)
+        data = {
+            **self.widget._repr_mimebundle_()[0],
+            "image/svg+xml": shown.svg(**blanks),
+            "image/png": base64.b64encode(preview(page, theme.LIGHT)).decode(),
+            "text/plain": repr(self),
+        }
+        return data, {"image/png": {"width": page[1]}}
 
 
 def quiz(

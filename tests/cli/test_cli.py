@@ -104,7 +104,7 @@ def test_an_array_from_a_file(run):
 def test_files_are_written(run):
     for line, file, start in [
         ("draw", "a.svg", "<svg"),
-        ("table", "a.csv", ","),
+        ("table", "a.md", "|"),
         ("explain", "a.html", "<script"),
         ("check", "a.json", '"verdict"'),
     ]:
