@@ -32,7 +32,7 @@ class Answer(NamedTuple):
 
 
 def _is_short(numbers: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-    return np.isclose(numbers, np.round(numbers, 3), rtol=1e-9, atol=0)
+    return np.asarray(np.isclose(numbers, np.round(numbers, 3), rtol=1e-9, atol=0))
 
 
 def is_blank(given: Any) -> bool:

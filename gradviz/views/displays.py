@@ -61,7 +61,7 @@ def _line(label: str, value: Any, colour: str) -> str:
         picture = heat_svg(value, colour, 1.6)
     style = colour if is_finite(value) else "bad"
     return (
-        f'<div class="gv-line"><span><b>{xml(label)}</b> =</span>'
+        f'<div class="gv-line"><span><b>{xml(label)}</b> =</span> '
         f'<span class="gv-{style}">{xml(numbers)}</span>{picture}</div>'
     )
 

@@ -1,0 +1,25 @@
+"""Draw the manual's diagrams again: `python docs/images/make.py`."""
+
+from pathlib import Path
+
+import numpy as np
+
+import gradviz as gv
+
+HERE = Path(__file__).parent
+
+
+def f(x1, x2):
+    return np.log(x1) + x1 * x2 - np.sin(x2)
+
+
+def rnn(w, u, xs):
+    h = 0.0
+    for x in xs:
+        h = np.tanh(w * h + u * x)
+    return h**2
+
+
+gv.draw(f, 2.0, 5.0).save(HERE / "baydin.svg")
+gv.draw("x**4 - 2*x**2", at={"x": 2}, order=2).save(HERE / "second-derivative.svg")
+gv.draw(rnn, 0.9, 0.5, np.linspace(0, 1, 50), wrt=["w", "u"]).save(HERE / "loop.svg")

@@ -1,0 +1,45 @@
+"""`gradviz lab` and `gradviz doctor`."""
+
+import sys
+
+from gradviz.classroom import doctor
+from gradviz.classroom.lab import lessons
+from gradviz.cli import main
+
+
+def test_lessons_are_copied_and_work_is_never_overwritten(tmp_path, capsys):
+    folder = tmp_path / "new" / "course"
+    assert main(["lab", str(folder), "--copy-only"]) == 0
+    first, second, *_ = copies = sorted(folder.iterdir())
+    assert [copy.read_bytes() for copy in copies] == [each.read_bytes() for each in lessons()]
+    first.write_text("my work")
+    second.unlink()
+    assert main(["lab", str(folder), "--copy-only"]) == 0
+    assert (first.read_text(), second.exists()) == ("my work", True)
+    assert f"Kept {len(copies) - 1}" in capsys.readouterr().out
+
+
+def test_a_folder_that_cannot_be_made(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["lab", str(tmp_path / "file"), "--copy-only"]) == 2
+    assert "Name a folder" in capsys.readouterr().err
+
+
+def test_lab_without_jupyterlab_gives_the_cure(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "jupyterlab", None)
+    assert main(["lab", str(tmp_path)]) == 2
+    assert '".[lab]"' in capsys.readouterr().err
+
+
+def test_doctor_on_a_sound_machine(capsys):
+    assert main(["doctor"]) == 0
+    assert "BROKEN" not in capsys.readouterr().out
+
+
+def test_doctor_tells_what_is_missing_from_what_is_broken(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "jupyterlab", None)
+    assert main(["doctor"]) == 0
+    assert '".[lab]"' in capsys.readouterr().out
+    monkeypatch.setattr(doctor, "grad", lambda f: lambda *point: 0.0)
+    assert main(["doctor"]) == 1
+    assert "BROKEN   engine" in capsys.readouterr().out
