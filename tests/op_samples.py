@@ -96,12 +96,28 @@ ALL = slice(None)
 
 # Elementwise
 
-for name in "neg square exp sin cos tanh sech2 relu sigmoid copy stop_grad".split():  # noqa: SIM905
+for name in (
+    *("neg", "square", "cbrt", "reciprocal", "exp", "exp2", "expm1", "sin", "cos", "arctan"),
+    *("sinh", "cosh", "tanh", "sech2", "arcsinh", "erf", "erfc", "normal_cdf"),
+    *("relu", "gelu", "sigmoid", "softplus", "abs", "sign", "floor", "ceil", "trunc"),
+    *("copy", "stop_grad"),
+):
     add(name, real(2, 3))
     add(name, real())
-for name in ("sqrt", "log"):
+for name in ("sqrt", "log", "log2", "log10", "log1p"):
     add(name, positive(2, 3))
     add(name, positive())
+for name in ("tan", "arcsin", "arccos", "arctanh"):
+    add(name, between(-0.9, 0.9, 2, 3))
+add("arccosh", between(1.2, 3, 3))
+add("round", real(3), decimals=1)
+for slope in (0.1, -0.5, 2.0):
+    add("leaky_relu", real(2, 3), slope=slope)
+for name in (
+    *("maximum", "minimum", "arctan2", "hypot", "direction", "logaddexp", "mod", "floor_divide"),
+):
+    add(name, real(2, 1), real(3, turn=1))
+    add(name, real(3), 0.7)
 for name in ("add", "sub", "mul", "div", "pow"):
     add(name, positive(), positive(turn=1))
     add(name, positive(2, 1), positive(3, turn=1))
@@ -125,6 +141,19 @@ for name in ("less", "less_equal", "greater", "greater_equal", "equal", "not_equ
     add(name, real(2, 3), real(3))
 for name in ("bitwise_and", "bitwise_or", "bitwise_xor"):
     add(name, MASK, OTHER_MASK)
+for name in ("logical_and", "logical_or", "logical_xor"):
+    add(name, MASK, OTHER_MASK)
+for name in ("isnan", "isinf", "isfinite", "signbit"):
+    add(name, real(3))
+for name in ("any", "all"):
+    add(name, MASK, axis=(1,), keepdims=False)
+for name in ("argmax", "argmin"):
+    add(name, real(2, 3), axis=1, keepdims=False)
+add("argsort", real(2, 3), axis=1, kind=None)
+add("searchsorted", np.sort(real(4)), real(3, turn=1), side="left")
+add("isclose", real(3), real(2, 3), rtol=1e-5, atol=1e-8, equal_nan=False)
+add("det_sign", real(2, 2))
+add("logical_not", MASK)
 add("invert", MASK)
 add("full_like", real(2), fill=1, shape=(3,), dtype="float64")
 add("random", rng=np.random.default_rng(0), distribution="normal", shape=(2,))
@@ -132,11 +161,24 @@ add("last_writes", np.array([0, 0, 2]), key=("array",), shape=(3,))
 
 # Reductions
 
-for name in ("sum", "mean", "max", "min"):
+for name in ("sum", "mean", "max", "min", "prod", "norm", "logsumexp"):
     add(name, real(4), axis=(0,), keepdims=False)
     add(name, real(2, 3), axis=(1,), keepdims=True)
     add(name, real(2, 2, 2), axis=(0, 2), keepdims=False)
-for name in ("var",):
+for name in ("softmax", "log_softmax", "unit", "deviation"):
+    add(name, real(3), axis=(0,))
+    add(name, real(2, 2, 2), axis=(0, 2))
+for name in ("cumsum", "cumprod", "prod_of_others", "sort"):
+    add(name, real(4), axis=0)
+    add(name, real(2, 3), axis=1)
+for name in ("cumprod", "prod_of_others"):
+    add(name, np.array([1.5, 0.0, -2.0, 0.0]), axis=0)
+add("prod", np.array([5.0, 0.0, 2.0]), axis=(0,), keepdims=False)
+add("scan", real(3, 2), real(3, 2, turn=1), axis=0)
+add("p_norm", real(2, 3), axis=(1,), keepdims=False, p=3.0)
+for undo in (False, True):
+    add("sort_like", real(2, 3), real(2, 3, turn=1), axis=1, undo=undo)
+for name in ("var", "std"):
     add(name, real(4), axis=(0,), keepdims=False, ddof=0)
     add(name, real(2, 3), axis=(1,), keepdims=True, ddof=1)
 
@@ -156,6 +198,19 @@ add("scatter_add", real(3), np.array([1, 1, 2]), key=("array",), shape=(4,))
 add("setitem", real(2, 3), real(3, turn=1), key=(0,))
 add("setitem", real(4), real(3, turn=1), np.array([0, 0, 2]), key=("array",))
 add("setitem", real(2, 3), real(turn=1), MASK, key=("array",))
+WINDOW = {"size": (2, 2), "stride": (1, 2), "dilation": (1, 1), "padding": (0, 0, 1, 0)}
+add("windows", real(3, 3), **WINDOW)
+add("add_windows", real(4, 2, 2), shape=(3, 3), **WINDOW)
+add("flip", real(2, 3), axis=(1,))
+add("roll", real(2, 3), shift=(1,), axis=(1,))
+add("roll", real(2, 3), shift=(2,), axis=None)
+add("pad", real(2, 2), pad_width=((1, 0), (0, 2)))
+add("tile", real(2), reps=(2, 2))
+add("repeat", real(2, 2), repeats=(1, 3), axis=1)
+add("diagonal", real(2, 2, 3), offset=1, axis1=0, axis2=2)
+add("diag", real(2), k=-1)
+add("triu", real(3, 3), k=1)
+add("tril", real(2, 3), k=0)
 add("concat", real(2, 1), real(2, 2, turn=1), axis=1)
 add("stack", real(2), real(2, turn=1), real(2, turn=2), axis=1)
 
@@ -171,6 +226,28 @@ for left, right in [
     ((2, 3, 2), (2,)),
 ]:
     add("matmul", real(*left), real(*right, turn=1))
+add("einsum", real(2, 3), real(3, 2, turn=1), subscripts="ij,jk->ki")
+add("einsum", real(2, 2), subscripts="ii->")
+add("einsum", real(2, 2, 1), real(3, turn=1), real(2, turn=2), subscripts="iij,j,k->ik")
+
+
+def invertible(*shape):
+    """Its lower triangle is that of a positive definite matrix, with distinct eigenvalues."""
+    return between(-0.6, 0.6, *shape) + np.diag(2.0 + np.arange(shape[-1]))
+
+
+for name in ("inv", "det", "cofactors", "logabsdet", "cholesky", "eigvalsh", "eigenvectors"):
+    add(name, invertible(3, 3))
+    add(name, invertible(2, 2, 2))
+add("det", np.array([[1.0, 2.0], [2.0, 4.0]]))
+add("solve", invertible(2, 2), real(2))
+add("solve", invertible(2, 2), real(2, 3))
+add("solve", invertible(2, 2, 2), real(2))
+for shape in ((3, 2), (2, 3)):
+    add("svdvals", real(*shape))
+    for side in ("left", "right"):
+        add("singular_vectors", real(*shape), side=side)
+
 
 DIFFERENTIABLE = [
     sample
@@ -179,3 +256,6 @@ DIFFERENTIABLE = [
     and sample.op.role not in ("constant", "cut", "random")
     and np.asarray(sample.call(*sample.point)).dtype.kind == "f"
 ]
+# These are roots of polynomials, which have no formula.
+SPECTRAL = {"eigvalsh", "eigenvectors", "svdvals", "singular_vectors"}
+WITH_FORMULA = [sample for sample in DIFFERENTIABLE if sample.op.name not in SPECTRAL]

@@ -70,7 +70,7 @@ def check(
             return _check_engine(resolved, order, rtol, Budget(seconds))
         claim = claim_of(resolved, grad, wrt is not None, was_single)
         _require_entries(claim.problem.point, claim.problem.outputs)
-        autodiff = claim.subject and engine_gradient(claim.subject)
+        autodiff = None if claim.subject is None else engine_gradient(claim.subject)
         outcome = examine(claim.problem, claim.subject, autodiff, rtol, Budget(seconds))
         culprit = None
         if outcome.verdict == "fail":

@@ -137,7 +137,8 @@ def _by_argument(subject: FunctionSubject, given: Any, has_wrt: bool) -> Point |
         if has_wrt and any(k not in subject.arguments for n in names for k in _of(trees, n)):
             trees, names = everything, list(subject.arguments)  # wrt picks within an argument
         first = names[0] if has_wrt and names else next(iter(trees))
-        if _is_one(given, trees[first]) and not (has_wrt and len(names) > 1):
+        is_alone = len(trees) == 1 or has_wrt
+        if _is_one(given, trees[first], is_alone) and not (has_wrt and len(names) > 1):
             names, given = [first], [given]
         elif isinstance(given, (tuple, list)) and len(given) == len(trees) and not has_wrt:
             names = list(trees)
@@ -176,15 +177,19 @@ def _is_array(given: Any) -> bool:
     return not isinstance(given, (tuple, list))
 
 
-def _is_one(given: Any, first: Any) -> bool:
-    """Is this the gradient of `first`, as against a sequence with one for each argument?"""
+def _is_one(given: Any, first: Any, is_alone: bool = True) -> bool:
+    """Is this the gradient of `first`, as against a sequence with one for each argument?
+
+    Nested lists can be a Jacobian only where no other variable could be meant.
+    """
     if _is_array(given):
         return True
     try:
         if isinstance(first, (tuple, list, dict)):
             pairs = zip(leaves(first), leaves_like(first, given), strict=True)
             return all(np.shape(x) == np.shape(part) for x, part in pairs)
-        return np.shape(tree_map(_plain, given))[-np.ndim(first) :] == np.shape(first)
+        shape = np.shape(tree_map(_plain, given))
+        return bool((shape[-np.ndim(first) :] if is_alone else shape) == np.shape(first))
     except (LookupError, ValueError):
         return False
 

@@ -42,7 +42,8 @@ class Budget:
 def differentiate(subject: Subject, problem: Problem, budget: Budget) -> Exact:
     if budget.seconds == 0:
         return skipped("seconds=0")
-    size = sum(np.size(node.value) for node in subject.record()[0].nodes)
+    recording, wrt = subject.record()
+    size = sum(np.size(node.value) for node in recording.nodes)
     if size > _LARGEST:
         return skipped(f"the graph is too large, with {size:,} entries")
     from gradviz.symbolic.compare import compare  # SymPy takes a moment to load
@@ -50,6 +51,8 @@ def differentiate(subject: Subject, problem: Problem, budget: Budget) -> Exact:
     # With one output and one direction, the weighted row is a multiple of the sum.
     is_multiple = all(len(flat(seed)) == 1 for seed in problem.rows[SUM].seeds)
     rows = [SUM] if is_multiple or len(problem.rows) == 1 else [WEIGHTED, SUM]
+    # An argument `x` that the function rebinds is `x#1` in its graph.
+    names = dict(zip(map(recording.names.__getitem__, wrt), problem.point, strict=True))
     found = {}
     for row in rows:
         if budget.left <= 0:
@@ -61,7 +64,7 @@ def differentiate(subject: Subject, problem: Problem, budget: Budget) -> Exact:
             1 + len(directions),
             budget.left,
             weights=weights,
-            directions=[dict(zip(problem.point, d, strict=True)) for d in directions],
+            directions=[dict(zip(names, d, strict=True)) for d in directions],
         )
         budget.left -= time.monotonic() - start
         if found[row].gradients is None:
@@ -70,12 +73,12 @@ def differentiate(subject: Subject, problem: Problem, budget: Budget) -> Exact:
         return skipped(f"SymPy ran out of its {budget.seconds:g} s")
 
     gradients = {
-        row: flat([each.gradients[name] for name in problem.point])
+        row: flat([each.gradients[name] for name in names])
         for row, each in found.items()
         if each.gradients is not None
     }
     if gradients and rows == [SUM] and len(problem.rows) > 1:
         gradients[WEIGHTED] = gradients[SUM] * np.prod(flat(problem.rows[WEIGHTED].seeds))
     first = found[rows[0]]
-    formulas = found[SUM].formulas if SUM in found else {}
+    formulas = {names[k]: f for k, f in found[SUM].formulas.items()} if SUM in found else {}
     return Exact(first.status, first.summary, gradients, formulas, first.conditions)

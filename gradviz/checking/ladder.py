@@ -88,7 +88,7 @@ class Ladder:
     def settle(self) -> Estimate:
         """Shorten the steps until only rounding is left, then lengthen them while that helps."""
         windows = self._windows()
-        while self._can_descend() and not windows.is_rounding[-1].all():
+        while self._can_descend() and not self._is_settled(windows):
             self._bottom += 1
             windows = self._windows()
         # Steps this short can vanish in a sum such as 1 + x, and then prove nothing.
@@ -118,6 +118,11 @@ class Ladder:
         steps = steps[steps >= self._shortest]
         slopes = [(self._at(step)[0] - self._at(-step)[0]) / (2 * step) for step in steps]
         return steps, np.array(slopes)
+
+    @staticmethod
+    def _is_settled(windows: _Windows) -> bool:
+        is_rough = windows.is_rough[windows.best, np.arange(len(windows.best))]  # as beside a pole
+        return bool(windows.is_rounding[-1].all() and not is_rough.any())
 
     @staticmethod
     def _gains_by_climbing(windows: _Windows) -> bool:

@@ -114,11 +114,14 @@ def _is_clear(survey: Survey, probe: Probe, largest: float, overall: float) -> b
         return False
     if survey.is_resolved(probe, largest if probe.is_entry else survey.size(probe)):
         return True
+    problem, row, found = survey.problem, survey.main_row, probe.estimate
+    # At an optimum the slope is less than the last digits of the input could make it.
+    if abs(found.slope[row]) <= probe.error[row] <= 2 * probe.blur * found.curvature[row] < np.inf:
+        return True
     # A variable without effect, such as a bias before a batch norm, has no size of its own.
-    problem, row = survey.problem, survey.main_row
     unit = np.max(np.abs(probe.direction) / np.maximum(np.abs(problem.x[probe.entries]), 1))
     bound = max(1e-6 * overall, 1e-9, 1e3 * problem.epsilon) * unit
-    is_nothing = largest <= 1e-12 * overall and not probe.estimate.gap[row]
+    is_nothing = largest <= 1e-12 * overall and not found.gap[row]
     return is_nothing and bool(probe.error[row] <= bound)
 
 

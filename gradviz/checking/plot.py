@@ -27,7 +27,7 @@ def plot_curve(curve: Curve | None, reason: str, ax: Any) -> Any:
 
         ax = pyplot.subplots(figsize=(6, 3.8), layout="constrained")[1]
     scale = max(abs(curve.claimed), np.nan_to_num(abs(curve.extrapolated)))
-    is_relative = scale > curve.error
+    is_relative = bool(scale > curve.error)
     scale = scale if is_relative else 1.0
     errors = np.abs(curve.differences - curve.claimed) / scale
     floor = min(1e-17, errors[errors > 0].min(initial=1) / 10)  # a log axis has no place for 0

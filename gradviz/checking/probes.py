@@ -136,6 +136,9 @@ class Survey:
             if failure is None and (failure := self._confirmed(directions)):
                 probes.append(self._narrowed(failure))
                 failure = self._confirmed(probes[-1:]) or failure
+            elif failure is None and (suspect := next(filter(self._is_off, directions), None)):
+                probes.append(self._narrowed(suspect))
+                failure = self._confirmed(probes[-1:])
         self.failures += [failure] if failure else []
         return probes
 
@@ -159,6 +162,11 @@ class Survey:
         for direction in (scale * np.sign(np.nan_to_num(claim)), x):
             probes += [self._along(entries, direction)] if direction.any() else []
         return probes
+
+    def _is_off(self, probe: Probe) -> bool:
+        """Is there a clear difference, though under `rtol`? It may all come from one entry."""
+        lost = _norm(self.cancelled[SUM, probe.entries] * probe.direction)
+        return bool(abs(probe.difference[SUM]) > 2 * (probe.error[SUM] + lost))
 
     def _narrowed(self, probe: Probe) -> Probe:
         """The entry that bisection finds to be most at fault."""

@@ -51,7 +51,7 @@ class Problem:
 
     @cached_property
     def epsilon(self) -> float:
-        kinds = [y.dtype for y in self.outputs if y.dtype.kind == "f"]
+        kinds: list[Any] = [y.dtype for y in self.outputs if y.dtype.kind == "f"]
         return max(float(np.finfo(kind).eps) for kind in [*kinds, np.dtype(float)])
 
     @cached_property

@@ -104,7 +104,8 @@ def _table(sheet: Sheet) -> str:
         cells = (f'<td style="{cell};{_MONO}">{escape(text)}</td>' for text in row.cells)
         lines.append(
             f'<tr style="background:none;border-top:{_RULE}">'
-            f'<td style="{cell};padding-right:8px" title="{row.mark}">{mark}</td>{"".join(cells)}</tr>'
+            f'<td style="{cell};padding-right:8px" title="{row.mark}">{mark}</td>'
+            f"{''.join(cells)}</tr>"
         )
     return (
         '<div style="padding:8px 14px;overflow-x:auto"><table style="border-collapse:collapse;'

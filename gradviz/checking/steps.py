@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -136,6 +137,11 @@ class _Walk:
         for number in numbers:
             for slip, spoil in self._incomplete(steps[number]):
                 yield slip, {number: spoil}
+        for first, second in pairwise(numbers):  # x * x is one step to the student, and two here
+            if steps[first].node == steps[second].node:
+                ways_of_both = (self._incomplete(steps[k]) for k in (first, second))
+                for (slip, spoil), (_, twin) in zip(*ways_of_both, strict=True):
+                    yield slip, {first: spoil, second: twin}
 
     def _misread(self, step: Step) -> Iterator[tuple[Slip, Spoil]]:
         node, parent = self.trace[step.node], self.trace[step.parent]

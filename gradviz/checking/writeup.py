@@ -35,7 +35,7 @@ def write_up(outcome: Outcome, culprit: Culprit | None, notes: list[str]) -> Rep
     )
     return Report(
         outcome.verdict,
-        " ".join(filter(None, [headline, culprit and culprit.explanation])),
+        " ".join(filter(None, [headline, culprit.explanation if culprit else ""])),
         {**problem.split(problem.claims[SUM].copy()), **problem.misshapen},
         problem.split(survey.numeric if survey else np.full(len(problem.x), np.nan)),
         problem.split(exact.gradients[SUM]) if SUM in exact.gradients else {},

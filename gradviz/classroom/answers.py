@@ -14,21 +14,21 @@ from gradviz.tracing.parser import parse_formula
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _MIXED = re.compile(r"(\d+) (\d+/\d+)")
 _CARRIED = 0.01  # what rounding on the way may cost, where the answer is not a short number
-_NOISE = 1e-12
 
 
 class Answer(NamedTuple):
     value: np.ndarray[Any, Any]
     slack: np.ndarray[Any, Any]  # how far the digits that were given may have been rounded
+    noise: Any = 0.0  # what the machine's own rounding may have added to the true number
 
     def matches(self, expected: Any) -> bool:
         expected = np.asarray(expected, float)
         with np.errstate(all="ignore"):
             # 400 for 401 is a lost term, but 1.65 for 5/3 is 5 times a rounded third.
-            allowed = np.where(_is_short(expected), 1e-9, _CARRIED) * np.abs(expected) + _NOISE
+            allowed = np.where(_is_short(expected), 1e-9, _CARRIED) * np.abs(expected) + self.noise
             is_near = np.abs(self.value - expected) < np.maximum(allowed, self.slack)
         is_same = (self.value == expected) | (np.isnan(self.value) & np.isnan(expected))
-        return bool(np.all(np.where(np.isfinite(expected), is_near, is_same)))
+        return bool(np.all(np.where(np.isfinite(expected), is_near | is_same, is_same)))
 
 
 def _is_short(numbers: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:

@@ -1,7 +1,9 @@
 """Mark each answer from the student's own earlier numbers, so that one slip costs one mark."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from gradviz.base.errors import GradvizError
 from gradviz.checking.steps import mark_steps
 from gradviz.classroom.answers import Answer, is_blank, read
+from gradviz.tracing.api import resolve
 from gradviz.tracing.model import TraceNode
 from gradviz.tracing.trace import Trace
 
@@ -48,10 +51,29 @@ class _Marker:
             self.verdicts[question] = Verdict("blank")
             return None
         try:
-            return read(self.given[question], self.trace[question.node].shape, self.known)
+            answer = read(self.given[question], self.trace[question.node].shape, self.known)
         except GradvizError as error:
             self.verdicts[question] = Verdict("unreadable", str(error).splitlines()[0])
             return None
+        return answer._replace(noise=self._noise(question))
+
+    def _noise(self, question: Question) -> Any:
+        """How far the last digits of the inputs move a number: cos(π/2) is 6e-17, and means 0."""
+        true, *others = (
+            np.asarray(getattr(trace[question.node], question.part), float)
+            for trace in (self.trace, *self._nudged)
+        )
+        return 100 * np.nan_to_num(sum(np.abs(other - true) for other in others), posinf=0)
+
+    @cached_property
+    def _nudged(self) -> list[Trace]:
+        leaves = [node for node in self.trace.nodes if node.kind == "parameter"]
+        found = []
+        for turn in (0, 1):
+            at = {n.name: n.value * (1 + 4e-16 * (1 + turn * k)) for k, n in enumerate(leaves)}
+            with suppress(GradvizError):  # not every Trace can be evaluated again
+                found.append(resolve(self.trace, at=at).trace())
+        return [trace for trace in found if _is_alike(trace, self.trace)]
 
     def settle(self, question: Question, answer: Answer, true: Any, expected: Any) -> bool:
         """Record the Verdict, and say whether the answer earns its mark."""
@@ -103,6 +125,15 @@ class _Marker:
                 if answer.matches(mark.node.value):
                     slips.append(f"That is the value of {mark.node.name}, not its gradient.")
                 self.blame(question, slips[0] if slips else "")
+
+
+def _is_alike(nudged: Trace, trace: Trace) -> bool:
+    """Has no number crossed a kink or a jump?"""
+    pairs = zip(nudged.nodes, trace.nodes, strict=False)
+    return len(nudged.nodes) == len(trace.nodes) and all(
+        np.allclose(a.value, b.value) and (b.grad is None or np.allclose(a.grad, b.grad))
+        for a, b in pairs
+    )
 
 
 def _forward(node: TraceNode, inputs: list[Any]) -> Any:

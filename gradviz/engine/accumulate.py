@@ -20,7 +20,7 @@ def owner(node: Node) -> Any:
 
     That is the Tensor on this node or, for a leaf, on a later version of it.
     """
-    tensor = node.handle and node.handle()
+    tensor = node.tensor
     if tensor is None or tensor._node is node:
         return tensor
     now = tensor._node

@@ -1,6 +1,8 @@
 """NumPy's side of the door: `np.sin(t)` and `np.sum(t)` arrive here."""
 
+import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,9 @@ from gradviz.base.errors import LostGradientError
 from gradviz.engine.conversions import is_plotting
 from gradviz.engine.handle import Handle, mark_result
 from gradviz.engine.node import NO_ARGS, describe
+from gradviz.ops.idioms import SCIPY, all_pairs
 from gradviz.ops.op import NUMPY, Op
+from gradviz.ops.searching import WITHOUT_GRADIENT
 
 
 class Dispatch(Handle):
@@ -18,7 +22,7 @@ class Dispatch(Handle):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         is_call = method == "__call__"
-        ours = NUMPY.get(ufunc if is_call else (ufunc, method))
+        ours = NUMPY.get(ufunc if is_call else (ufunc, method)) or _relative(ufunc, method)
         if type(ours) is Op:
             if not kwargs:
                 return type(self).__gradviz_op__(ours, inputs, NO_ARGS)
@@ -31,6 +35,15 @@ class Dispatch(Handle):
         result = _run(None if is_plotting() else NUMPY.get(function), function, args, kwargs)
         mark_result(result, 1)
         return result
+
+
+def _relative(ufunc: np.ufunc, method: str) -> Callable[..., Any] | None:
+    """What is not listed by identity: SciPy's ufuncs, and `outer` of any that is known."""
+    if method == "outer" and ufunc in NUMPY:
+        return partial(all_pairs, ufunc)
+    name = ufunc.__name__
+    is_scipys = getattr(sys.modules.get("scipy.special"), name, None) is ufunc
+    return SCIPY.get(name) if is_scipys and method == "__call__" else None
 
 
 def _run(ours: Callable[..., Any] | None, theirs: Any, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -48,7 +61,8 @@ def _run(ours: Callable[..., Any] | None, theirs: Any, args: Any, kwargs: dict[s
 def _on_values(function: Any, args: Any, kwargs: dict[str, Any], is_known: bool) -> Any:
     """Let NumPy do it, provided that no gradient is lost."""
     tracked = [t for t in _tensors_in([args, list(kwargs.values())]) if t._node.tracked]
-    if tracked and current().grad_enabled and not is_plotting():
+    is_harmless = function in WITHOUT_GRADIENT or not current().grad_enabled
+    if tracked and not is_harmless and not is_plotting():
         name, what = _name_of(function), describe(tracked[0]._node, "a tracked Tensor")
         if "out" in kwargs:
             raise LostGradientError(

@@ -1,11 +1,14 @@
 """The operations as `gv.` functions. They take anything array-like and return Tensors."""
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from gradviz import ops
 from gradviz.base.errors import ArgumentError
+from gradviz.engine.calls import parameter_names
 from gradviz.engine.custom import user_op
 from gradviz.engine.handle import Handle, mark_result
 from gradviz.engine.methods import documented
@@ -76,6 +79,10 @@ def defop(
         return apply(op, inputs, args)
 
     call.__name__ = call.__qualname__ = name
+    names = parameter_names(forward, len(rules))  # so that views call the inputs as forward does
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    with suppress(ValueError):  # `inputs[0]` is no name
+        call.__signature__ = inspect.Signature([inspect.Parameter(n, kind) for n in names])  # type: ignore[attr-defined]
     return call
 
 

@@ -72,5 +72,6 @@ class Progress:
             'border-radius:.3em;overflow:hidden;background:#8884">'
             '<span style="display:block;height:100%;background:#2f7ed8;'
             f'width:{self._done / self._total:.1%}"></span></span>'
-            f"{escape(self._label)} · {escape(self._meter(self._times))} · {escape(self._figures)}</div>"
+            f"{escape(self._label)} · {escape(self._meter(self._times))} · "
+            f"{escape(self._figures)}</div>"
         )

@@ -30,5 +30,6 @@ from gradviz.ops import (  # noqa: F401
     special,
     spectra,
     statistics,
+    windows,
     writing,
 )

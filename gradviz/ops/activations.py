@@ -65,7 +65,7 @@ leaky_relu_op = elementwise(
     "leaky_relu",
     _leaky_relu,
     _leaky_relu_rule,
-    meaning=lambda sp, x, slope: sp.Piecewise((x, x > 0), (sp.Rational(slope) * x, True)),
+    meaning=lambda sp, x, slope: sp.Piecewise((x, x > 0), (sp.Rational(str(slope)) * x, True)),
     text="leaky_relu({0}, {slope})",
 )
 

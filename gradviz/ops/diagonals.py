@@ -12,7 +12,7 @@ from gradviz.ops.reductions import sum
 from gradviz.ops.shapes import ravel
 
 diagonal_op = gathering("diagonal", np.diagonal, is_view=True)
-diag_op = declare("diag", np.diag, lambda g, out, v, k: diagonal(g, k), kind="linear")
+diag_op = declare("diag", np.diag, lambda g, out, v, k: np.diagonal(g, k), kind="linear")
 triu_op: Op = declare("triu", np.triu, lambda g, out, m, k: triu_op(g, k=k), kind="linear")
 tril_op: Op = declare("tril", np.tril, lambda g, out, m, k: tril_op(g, k=k), kind="linear")
 

@@ -75,7 +75,7 @@ def _p_norm_slope(out: Array, x: Array, axis: Axes, keepdims: bool, p: float) ->
 
 
 def _p_norm_meaning(sp: Any, x: Array, axis: Axes, keepdims: bool, p: float) -> Array:
-    power = sp.Rational(p)
+    power = sp.Rational(str(p))
     return each_group(
         lambda *xs: sp.Add(*(sp.Abs(e) ** power for e in xs)) ** (1 / power), x, axis, keepdims
     )
@@ -141,7 +141,7 @@ def norm(x: Array, ord: Any = None, axis: Axis = None, keepdims: bool = False) -
         sizes = reductions.sum(np.abs(matrices), -2 if ord in (1, -1) else -1)
     else:
         raise ArgumentError(
-            f"A matrix has no norm of ord={ord!r}. Use 'fro', 'nuc', 1, 2 or np.inf, or ravel first."
+            f"A matrix has no norm of ord={ord!r}. Use 'fro', 'nuc', 1, 2 or inf, or ravel first."
         )
     gather: Any = reductions.sum if ord == "nuc" else reductions.max if ord > 0 else reductions.min
     out = gather(sizes, -1)

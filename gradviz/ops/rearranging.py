@@ -63,7 +63,8 @@ implements(np.fliplr)(lambda m: flip(m, 1))
 
 @implements(np.rot90)
 def _rot90(m: Array, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
-    flipped = flip(m, [(), axes[1], axes, axes[0]][as_integer(k, "k") % 4])
+    turns: list[Axis] = [(), axes[1], axes, axes[0]]
+    flipped = flip(m, turns[as_integer(k, "k") % 4])
     return swapaxes(flipped, *axes) if k % 2 else flipped
 
 
@@ -144,7 +145,7 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
         shape = [n + sum(pair) for n, pair in zip(array.shape, widths, strict=True)]
         frame = broadcast_to(constant_values.astype(array.dtype), shape)
     else:
-        frame = np.pad(np.zeros(array.shape, array.dtype), widths, constant_values=constant_values)  # type: ignore[arg-type]
+        frame = np.pad(np.zeros(array.shape, array.dtype), widths, constant_values=constant_values)
     return setitem_op(frame, array, key=_interior(array.shape, widths))
 
 

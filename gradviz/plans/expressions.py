@@ -205,7 +205,9 @@ def _as_people_write(step: Step, operands: list[Code]) -> Code | None:
     if name == "copy":
         if step.shape:
             return call(f"{x}.copy")
-        is_typed = step.parents[0].kind in ("argument", "constant") or is_fresh(step.parents[0])
+        [source] = step.parents
+        is_sum = source.op_name == "sum_to"  # written as .sum(), which gives a scalar
+        is_typed = source.kind in ("argument", "constant") or is_fresh(source) or is_sum
         return operands[0] if is_typed else call(f"np.{step.dtype.name}", operands[0])
     return filled(step, step.parents[0].value) if _is_filled(step) else None
 

@@ -23,6 +23,8 @@ from gradviz.plans.replay import Replay
 from gradviz.plans.simplify import share_tanh
 from gradviz.plans.storage import DEEPEST, MOST_CHARACTERS, MOST_ENTRIES, MOST_STEPS, VERSION
 
+_TWO_INPUTS = ("isclose", "searchsorted")  # they have no rules to count
+
 
 def read(text: str | bytes) -> list[Replay]:
     if isinstance(text, (str, bytes)) and len(text) > MOST_CHARACTERS:
@@ -206,7 +208,7 @@ class _Reader:
             return
         _require(any(p.dtype is not None for p in step.parents), f"{name} has no array to work on")
         if numpy_name(op.forward):  # NumPy would take one more input as its `out`, and write to it
-            count = getattr(op.forward, "nin", len(op.rules) or 1 + (name == "searchsorted"))
+            count = getattr(op.forward, "nin", len(op.rules) or 1 + (name in _TWO_INPUTS))
             _require(len(step.parents) == count, f"{name} takes {count} input(s)")
         if op.kind == "elementwise":
             shape = np.broadcast_shapes(*(parent.shape for parent in step.parents))

@@ -75,7 +75,11 @@ class Subject(ABC):
             )
         if tangents is not None and mode != "forward":
             raise ArgumentError('tangents= gives the direction for mode="forward". Add that.')
-        return build_trace(*self.record(), mode, order, grads == "stored", tangents, steps_up_to)
+        recording, wrt = self.record()
+        if isinstance(tangents, Mapping):  # `x` means the argument, even if it is rebound later
+            names = dict(zip(self.point, map(recording.names.__getitem__, wrt), strict=False))
+            tangents = {names.get(name, name): value for name, value in tangents.items()}
+        return build_trace(recording, wrt, mode, order, grads == "stored", tangents, steps_up_to)
 
     def _checked(self, values: Mapping[str, Any], known: Mapping[str, Any]) -> None:
         for name, value in values.items():

@@ -167,6 +167,8 @@ def _tidied(op: Op, inputs: list[Term], node: Node) -> Term:
         return inputs[0]
     if kind == "bitwise_or" and _is_idle_nan_test(node.parents[1], inputs[1]):
         return inputs[0]
+    if kind == "sum_to" and inputs[0] == number(0):
+        return inputs[0]
     if kind == "full_like":
         return number(node.args["fill"])
     if kind == "mul":

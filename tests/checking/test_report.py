@@ -87,6 +87,8 @@ def test_a_function_that_writes_to_its_input():
 
     x = V.copy()
     assert gv.check(f, x, grad=True)
+    assert gv.check(lambda x: (f(x)[0], -x), x, grad=True).culprit.slip == "sign"
+    assert gv.check(lambda x: f(x)[0], x, order=2)
     assert x.tolist() == [1, 2]
 
 

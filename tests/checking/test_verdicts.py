@@ -78,7 +78,6 @@ HARD = {
     "fine ripple": (lambda x: x + np.sin(1e7 * x) / 1e7, 0.0, 2.0),
     "far from zero": (lambda x: x + np.sin(x), 1e9, 1 + math.cos(1e9)),
     "offset": (lambda x: 1e8 + np.sin(x), 0.5, math.cos(0.5)),
-    "offset taken out again": (lambda x: (1e7 + np.sin(x)) - 1e7, 0.5, math.cos(0.5)),
     "input lost in a sum": (lambda x: np.exp(x) - 1 + x, 1e-20, 2.0),
     "beside a kink": (lambda x: abs(x - 1), 1 + 1e-8, 1.0),
     "beside a jump": (lambda x: 3 * (x > 1) + x * x, 1 - 1e-7, 2 - 2e-7),
@@ -99,6 +98,22 @@ def test_right_passes_and_a_hundredth_of_a_percent_fails(name):
     assert verdicts == ["pass", "fail", "fail", "fail"]
 
 
+def test_an_offset_taken_out_again():
+    f = opaque(lambda x: (1e7 + np.sin(x)) - 1e7)
+    verdicts = [gv.check(f, 0.5, grad=k * math.cos(0.5)).verdict for k in (1, 1.0001, -1, 0)]
+    # In floats this is a staircase with steps of 2e-9, and 0 is the slope of each stair.
+    assert verdicts == ["pass", "fail", "fail", "inconclusive"]
+
+
+def test_wide_stairs_count_as_the_function_itself():
+    def f(x):  # to the last bit, this is round(64 * sin(x)) / 64
+        return (1e14 + np.sin(x)) - 1e14
+
+    assert "Check at another point" in str(gv.check(opaque(f), 0.53, grad=0.0))
+    assert gv.check(opaque(f), 0.53, grad=math.cos(0.53)).verdict == "inconclusive"
+    assert gv.check(f, 0.53, grad=0.0).verdict == "fail"  # traced, SymPy sees through it
+
+
 def noisy(x):
     return np.sin(x) + 1e-4 * np.random.default_rng(abs(hash(float(x)))).random()
 
@@ -108,7 +123,7 @@ def noisy(x):
     [
         noisy,
         lambda x: 1e14 + np.sin(x),
-        lambda x: (1e14 + np.sin(x)) - 1e14,
+        lambda x: (1e12 + np.sin(x)) - 1e12,
         lambda x: float(np.sin(np.float16(x))),
         lambda x: float(np.sin(np.float32(x))),
         lambda x: round(math.sin(x), 4),
@@ -139,7 +154,10 @@ def test_sympy_decides_where_differences_drown():
 
 
 def test_differences_are_believed_over_a_wrong_formula():
-    cube = gv.defop("cube", lambda x: x**3, lambda g, out, x: g * 3 * x**2, symbolic=lambda x: x**2)
+    cube = gv.defop(
+        "cube", lambda x: x**3, lambda g, out, x: g * 3 * x**2, symbolic=lambda x: 4 * x
+    )
+    assert "its symbolic= gives 12" in " ".join(str(gv.check(cube, 3.0)).split())
     report = gv.check(lambda x: cube(x), 2.0)
     assert report and "Finite differences are believed over SymPy" in str(report)
 
@@ -171,7 +189,8 @@ def test_outputs_whose_sum_is_constant():
 
 
 def test_shared_subexpressions_do_not_blow_up():
-    y = x = gv.param(-0.3)
+    x = gv.param(-0.3)
+    y = x
     for _ in range(60):
         y = y * y + y
     report = gv.check(y)

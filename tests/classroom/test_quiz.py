@@ -97,7 +97,7 @@ def test_a_true_answer_after_a_slip_is_still_right():
 
 @pytest.mark.parametrize(
     ("name", "answer", "words"),
-    [("x", 48, "+="), ("w", 2, "upstream"), ("w", -32, "sign"), ("w", 3, "value of w")],
+    [("x", 16, "+="), ("w", 2, "upstream"), ("w", -32, "sign"), ("w", 3, "value of w")],
 )
 def test_feedback_names_the_misconception(name, answer, words):
     marks = gv.quiz(chain, 2, 3).mark({**GRADS, name: answer})

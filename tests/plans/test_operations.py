@@ -9,6 +9,7 @@ import pytest
 import gradviz as gv
 from gradviz.ops.op import REGISTRY
 from gradviz.plans import schedule
+from tests.differences import weighed
 from tests.op_samples import DIFFERENTIABLE, SAMPLES
 from tests.plans.agreement import assert_same, check
 
@@ -19,10 +20,6 @@ ELEMENTWISE = list({s.op: s for s in SAMPLES if s.op.kind == "elementwise"}.valu
 @pytest.fixture(autouse=True)
 def _reuse_small_arrays_too(monkeypatch):
     monkeypatch.setattr(schedule, "LARGE", 2)
-
-
-def weighed(out):
-    return np.sum(out * np.cos(1.0 + np.arange(np.size(out))).reshape(np.shape(out)))
 
 
 @pytest.mark.parametrize("sample", REPLAYED, ids=str)

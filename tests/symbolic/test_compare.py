@@ -16,7 +16,7 @@ import gradviz as gv
 from gradviz.symbolic.budget import within
 from gradviz.symbolic.compare import compare
 from gradviz.tracing.api import resolve
-from tests.op_samples import DIFFERENTIABLE
+from tests.op_samples import WITH_FORMULA
 
 AMPLE = 600  # seconds, so that a busy machine changes no answer
 AGREES = ("identical", "equal")
@@ -30,7 +30,7 @@ def cube_with(rule):
     return gv.defop("cube", lambda x: x**3, rule, symbolic=lambda x: x**3)
 
 
-@pytest.mark.parametrize("sample", DIFFERENTIABLE, ids=str)
+@pytest.mark.parametrize("sample", WITH_FORMULA, ids=str)
 def test_every_rule_agrees_with_the_derivative_of_its_meaning(sample):
     found = compared(sample.loss, *sample.point)
     assert found.status in AGREES, found.summary

@@ -11,7 +11,7 @@ import sympy as sp
 import gradviz as gv
 from gradviz.symbolic.latex import latex_name, latex_paragraph
 from tests.hard_names import HARD_NAMES
-from tests.op_samples import DIFFERENTIABLE
+from tests.op_samples import WITH_FORMULA
 
 x, y = sp.symbols("x y")
 
@@ -36,7 +36,7 @@ def test_expressions_and_derivatives_of_any_order(text, expected, order):
         assert abs(gap.evalf(50)) < 1e-40
 
 
-@pytest.mark.parametrize("sample", DIFFERENTIABLE, ids=str)
+@pytest.mark.parametrize("sample", WITH_FORMULA, ids=str)
 def test_the_formula_of_every_operation_gives_the_engines_gradient(sample):
     f, trace = gv.formula(sample.loss, *sample.point), gv.trace(sample.loss, *sample.point)
     values = {

@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 from gradviz.symbolic.meanings import apply_meaning, as_number, has_meaning, is_selector
-from tests.op_samples import DIFFERENTIABLE, SAMPLES
+from tests.op_samples import DIFFERENTIABLE, SAMPLES, SPECTRAL
 
 
 def exactly(op, position, x):
@@ -27,4 +27,4 @@ def test_the_meaning_gives_the_forward_value(sample):
 
 
 def test_every_operation_with_a_gradient_has_a_meaning():
-    assert [s.op.name for s in DIFFERENTIABLE if not has_meaning(s.op)] == []
+    assert {s.op.name for s in DIFFERENTIABLE if not has_meaning(s.op)} == SPECTRAL

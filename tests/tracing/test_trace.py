@@ -149,3 +149,11 @@ def test_a_function_runs_again_when_a_tensor_it_closes_over_is_moved():
     subject = resolve(lambda x: x * w * w if w > 0 else -x * w, [3.0])
     moved = subject.at({"w": -1.0}).at({"x": 5.0}).trace()
     assert (moved.output.value, moved["w"].grad, moved["x"].grad, w.item()) == (5, -5, 1, 2)
+
+
+def test_a_tangent_goes_to_the_argument_although_it_is_rebound():
+    def f(x, w):
+        x = x * w
+        return x * w
+
+    assert gv.trace(f, 2.0, 3.0, mode="forward", tangents={"x": 1}).output.tangent == 9
