@@ -7,6 +7,8 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
 
 FLAGS = [
     "--no-browser",
@@ -30,6 +32,9 @@ def jupyterlab(folder):
     settings = home / "lab" / "user-settings" / "@jupyterlab" / "apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    whole = settings.parent / "notebook-extension" / "tracker.jupyterlab-settings"
+    whole.parent.mkdir()
+    whole.write_text('{"windowingMode": "none"}')  # so that cells out of sight are there too
     with (folder / "lab.log").open("w") as log:
         command = [sys.executable, "-m", "jupyterlab", *FLAGS]
         server = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
@@ -44,3 +49,71 @@ def jupyterlab(folder):
     finally:
         server.terminate()
         server.wait()
+
+
+class Notebook:
+    """A notebook that is open in a browser."""
+
+    def __init__(self, page):
+        self.page = page
+
+    @classmethod
+    @contextmanager
+    def opened(cls, browser, address):
+        with browser.new_context(viewport={"width": 1300, "height": 1000}) as context:
+            context.set_default_timeout(20_000)
+            notebook = cls(context.new_page())
+            notebook.page.goto(address)
+            notebook.page.get_by_text("(ipykernel) | Idle").wait_for()
+            yield notebook
+
+    def command(self, name, **args):
+        code = "async ([name, args]) => { await jupyterapp.commands.execute(name, args); }"
+        self.page.evaluate(code, [name, args])
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        self.page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+
+    def outputs(self, number):
+        """The outputs of the code cell with this number, counted from 0."""
+        return self.page.locator(".jp-CodeCell").nth(number).locator(".jp-Cell-outputArea")
+
+    def picture(self, outputs):
+        """The SVG of the one picture that shows."""
+        image = outputs.locator(".jp-RenderedSVG img")
+        image.wait_for()
+        return unquote(image.get_attribute("src"))
+
+    def complaints(self):
+        red = '[data-mime-type$=".stderr"], [data-mime-type$=".error"]'
+        return self.page.locator(red).all_inner_texts()
+
+    def set_theme(self, theme):
+        self.command("apputils:change-theme", theme=f"JupyterLab {theme}")
+        self.page.locator(f'body[data-jp-theme-name="JupyterLab {theme}"]').wait_for()
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+    def reopen_without_kernel(self):
+        self.command("docmanager:save")
+        self.page.evaluate(
+            """async () => {
+                await jupyterapp.shell.currentWidget.sessionContext.shutdown();
+                const path = jupyterapp.shell.currentWidget.context.path;
+                await jupyterapp.shell.currentWidget.context.save();
+                jupyterapp.shell.currentWidget.dispose();
+                const kernelPreference = {shouldStart: false, canStart: false};
+                await jupyterapp.commands.execute("docmanager:open", {path, kernelPreference});
+            }"""
+        )
+
+    def photograph(self, name):
+        """One picture of the whole notebook, if GRADVIZ_SHOTS names a folder."""
+        if folder := os.environ.get("GRADVIZ_SHOTS"):
+            cells, size = self.page.locator(".jp-WindowedPanel-viewport"), self.page.viewport_size
+            self.page.set_viewport_size(
+                {**size, "height": int(cells.bounding_box()["height"]) + 300}
+            )
+            self.page.wait_for_timeout(1000)
+            cells.screenshot(path=Path(folder, f"{name}.png"))
+            self.page.set_viewport_size(size)

@@ -51,8 +51,8 @@ class Problem:
 
     @cached_property
     def epsilon(self) -> float:
-        kinds: list[Any] = [y.dtype for y in self.outputs if y.dtype.kind == "f"]
-        return max(float(np.finfo(kind).eps) for kind in [*kinds, np.dtype(float)])
+        kinds: list[Any] = [float, *(y.dtype for y in self.outputs if y.dtype.kind == "f")]
+        return max(float(np.finfo(kind).eps) for kind in kinds)
 
     @cached_property
     def spans(self) -> dict[str, slice]:

@@ -1,6 +1,5 @@
 """`gv.quiz`: any subject as an exercise that marks itself."""
 
-import base64
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -15,9 +14,9 @@ from gradviz.classroom.marking import Question, judge
 from gradviz.classroom.marks import Marks, feedback
 from gradviz.tracing.api import trace as trace_of
 from gradviz.tracing.trace import Trace, unknown_name
-from gradviz.views import theme
 from gradviz.views.layout_process import LayoutError
 from gradviz.views.notation import Notation
+from gradviz.views.outputs import in_terminal, publish_widget
 from gradviz.views.picture import Picture, picture
 from gradviz.views.table import Table, table
 
@@ -122,22 +121,16 @@ class Quiz:
                 lines.append(f"  {node.name} = {made}{' '.join(value.split())}")
         return "\n".join([f"Quiz: find {', '.join(self.questions)}.", *lines, *self._trace.notes])
 
-    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        from gradviz.views.painting import preview
-
+    def _ipython_display_(self) -> None:
+        if in_terminal():
+            return print(self)
         try:
             shown = self._picture
         except LayoutError as advice:
-            return {"text/plain": f"{advice}\n{self}"}, {}
-        blanks = blanked(shown, self._questions.values())
-        page = shown.shapes(self._trace, **blanks)
-        data = {
-            **self.widget._repr_mimebundle_()[0],
-            "image/svg+xml": shown.svg(**blanks),
-            "image/png": base64.b64encode(preview(page, theme.LIGHT)).decode(),
-            "text/plain": repr(self),
-        }
-        return data, {"image/png": {"width": page[1]}}
+            return print(f"{advice}\n{self}")
+        note = "Run this cell to type your answers into the graph."
+        page = shown.shapes(self._trace, **blanked(shown, self._questions.values()), notes=[note])
+        return publish_widget(self.widget, "Quiz", page, repr(self))
 
 
 def quiz(

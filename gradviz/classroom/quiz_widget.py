@@ -11,6 +11,7 @@ from gradviz.classroom.blanks import blanked
 from gradviz.classroom.marking import Question
 from gradviz.classroom.marks import Marks
 from gradviz.views import theme
+from gradviz.views.outputs import LIVE_CSS
 from gradviz.views.picture import Picture
 
 _STATIC = files("gradviz.classroom") / "static"
@@ -19,7 +20,8 @@ _STATIC = files("gradviz.classroom") / "static"
 class QuizWidget(anywidget.AnyWidget):
     _esm = (_STATIC / "quiz.js").read_text("utf-8")
     _css = (
-        theme.css(".gv-quiz")
+        LIVE_CSS
+        + theme.css(".gv-quiz")
         + f".gv-quiz{{font:14px/1.5 {theme.FONT}}}"
         + (_STATIC / "quiz.css").read_text("utf-8")
     )

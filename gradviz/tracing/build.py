@@ -182,7 +182,7 @@ class _Run:
             elif np.size(seed) != 1:
                 notes.append(f"{name} is an array, so gradients are of the sum of its entries.")
         summed = []
-        for node in self._path:
+        for node in dict.fromkeys([*self._path, *self.wrt]):  # a leaf that is cut off keeps its own
             tensor = owner(node)
             held = None if tensor is None else tensor._grad
             if isinstance(held, Tensor) and held.shape == node.value.shape:

@@ -1,6 +1,5 @@
 """`gv.draw` and the Diagram that it gives."""
 
-import base64
 import gc
 import os
 from collections.abc import Iterator, Mapping
@@ -20,15 +19,15 @@ from gradviz.tracing.trace import Mode, Trace
 from gradviz.views import theme
 from gradviz.views.layout_process import LayoutError
 from gradviz.views.options import Options
+from gradviz.views.outputs import bundle, in_terminal, publish, table_instead
 from gradviz.views.picture import Picture
 from gradviz.views.saving import suffix_of, write_file
-from gradviz.views.shapes import Page, printable, xml
+from gradviz.views.shapes import Page, printable
 from gradviz.views.staging import stage
 from gradviz.views.table import table
 from gradviz.views.words import headline, listing
 
 _STEPS = 5000  # a larger graph is folded, so its single steps are not needed
-_SMALLEST = 0.7  # a notebook shrinks a wide picture this far, and then scrolls
 
 
 class Diagram:
@@ -85,54 +84,17 @@ class Diagram:
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
         try:
-            width = self._page[1]
+            page = self._page
         except LayoutError as advice:
-            shown = table(self._trace)
-            html = f"<p>{xml(str(advice))}</p>{shown._repr_html_()}"
-            return {"text/html": html, "text/plain": f"{advice}\n{shown}"}, {}
-        # No HTML: an untrusted notebook would prefer it, and strip the picture out of it.
-        # It shows no SVG either, which is what the PNG is for.
-        from gradviz.views.painting import preview
-
-        png = preview(self._page, self._colours)
-        data = {"image/svg+xml": self.svg, "image/png": base64.b64encode(png).decode()}
-        about = {"alt": headline(self._scene, self._trace)}
-        size = (
-            {"width": round(width * _SMALLEST), "unconfined": True}
-            if width > 1300
-            else {"width": width}
-        )
-        return {**data, "text/plain": repr(self)}, {
-            "image/svg+xml": about,
-            "image/png": {**about, **size},
-        }
+            html = table_instead(self._trace, advice)
+            return {"text/html": html, "text/plain": f"{advice}\n{table(self._trace)}"}, {}
+        return bundle(page, headline(self._scene, self._trace), repr(self), self._options.theme)
 
     def _ipython_display_(self) -> None:
-        from IPython import get_ipython
-
-        shell: Any = get_ipython()
-        if not hasattr(shell, "kernel"):  # a terminal
+        if in_terminal():
             print(self)
-            return
-        data, metadata = self._repr_mimebundle_()
-        if "image/svg+xml" in data:
-            shell.display_pub.publish(
-                {"text/html": _notebook_style(self._page[1]), "text/plain": ""}
-            )
-        shell.display_pub.publish(data, metadata)
-
-
-def _notebook_style(width: int) -> str:
-    """JupyterLab puts an SVG in an `img`, which sees nothing of the page. This unseen output
-    passes the theme on to the next one, and has it scroll rather than shrink too far."""
-    least = round(width * _SMALLEST)
-    marker = f".jp-OutputArea-child:has(.gv-next-{least})"
-    picture = f"{marker}+* .jp-RenderedSVG"
-    return (
-        f'<style class="gv-next-{least}">{marker}{{display:none}}{picture}{{overflow-x:auto}}'
-        f"{picture} img{{max-width:100%;min-width:{least}px}}"
-        f"{theme.scheme_css(f'{picture} img')}</style>"
-    )
+        else:
+            publish(*self._repr_mimebundle_())
 
 
 def draw(

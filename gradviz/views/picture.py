@@ -46,6 +46,18 @@ CSS = (
 )
 
 
+def as_svg(page: Page, said: str, look: theme.Theme = "auto") -> str:
+    """A whole SVG element. `said` is its text alternative."""
+    shapes, width, height = page
+    forced = "" if look == "auto" else f" gv-{look}"
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="gv-diagram{forced}" role="img" '
+        f'aria-label="{xml(said)}" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="{theme.FONT}" xml:space="preserve">'
+        f"<desc>{xml(said)}</desc><style>{CSS}</style>{to_svg(shapes, theme.palette(look))}</svg>"
+    )
+
+
 def picture(trace: Trace, options: Options | None = None) -> "Picture":
     """Fold and lay out a Trace. Raises LayoutError if Graphviz is missing or too slow."""
     options = options or Options()
@@ -93,16 +105,9 @@ class Picture:
         `grads` replace what single trace nodes show, as in `slot`. `notes` go under the picture.
         """
         trace = trace or self.trace
-        shapes, width, height = self.shapes(trace, values, grads, lit_boxes, lit_edges, notes)
-        forced = "" if self.options.theme == "auto" else f" gv-{self.options.theme}"
+        page = self.shapes(trace, values, grads, lit_boxes, lit_edges, notes)
         said = headline(self.scene, trace, with_numbers=not (values or grads))
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" class="gv-diagram{forced}" role="img" '
-            f'aria-label="{xml(said)}" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" font-family="{theme.FONT}" xml:space="preserve">'
-            f"<desc>{xml(said)}</desc><style>{CSS}</style>"
-            f"{to_svg(shapes, theme.palette(self.options.theme))}</svg>"
-        )
+        return as_svg(page, said, self.options.theme)
 
     def shapes(
         self,

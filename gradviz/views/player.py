@@ -18,6 +18,7 @@ from gradviz.tracing.trace import Mode, Trace
 from gradviz.views import theme
 from gradviz.views.layout_process import LayoutError
 from gradviz.views.options import Options
+from gradviz.views.outputs import table_instead
 from gradviz.views.picture import Picture
 from gradviz.views.player_data import PlayerData, spoken, unsolved
 from gradviz.views.saving import as_path, page, suffix_of, write_file
@@ -25,7 +26,6 @@ from gradviz.views.shapes import xml
 from gradviz.views.slides import slides
 from gradviz.views.staging import stage
 from gradviz.views.story import STEPS, story
-from gradviz.views.table import table
 from gradviz.views.words import headline
 
 _MOST_UNFOLDED = 40  # operations; the player can pan, so it folds later than a diagram does
@@ -89,8 +89,7 @@ class Player:
         try:
             picture = self._picture
         except LayoutError as advice:
-            shown = table(self.trace, digits=self._options.digits)
-            return f"<p>{xml(str(advice))}</p>{shown.html}"
+            return table_instead(self.trace, advice, self._options.digits)
         data = PlayerData(picture, self._frames).as_dict()
         data.update(title=self._title, predict=self._predict, css=_style())
         # Packed, the steps take a tenth of the room, and no name in them can end the element.

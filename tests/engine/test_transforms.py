@@ -37,7 +37,7 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("ways", itertools.product(WAYS, repeat=3), ids="-".join)
+@pytest.mark.parametrize("ways", list(itertools.product(WAYS, repeat=3)), ids="-".join)
 def test_any_mix_gives_the_third_derivative(ways):
     def f(x):
         return x * np.exp(2 * x)
@@ -47,7 +47,7 @@ def test_any_mix_gives_the_third_derivative(ways):
     assert f(0.5) == pytest.approx(16 * math.e, rel=1e-14)
 
 
-@pytest.mark.parametrize(("outer", "inner"), itertools.product(WAYS.values(), repeat=2))
+@pytest.mark.parametrize(("outer", "inner"), list(itertools.product(WAYS.values(), repeat=2)))
 def test_levels_are_not_confused(outer, inner):
     assert outer(lambda x: x * inner(lambda y: x + y)(1.0))(1.0) == 1
     assert outer(lambda x: x * inner(lambda y: x * y)(x))(3.0) == 6

@@ -57,7 +57,6 @@ GRADIENTS = {
     "singular det": (np.linalg.det, [[1, 2], [2, 4]], [[4, -2], [-2, 1]]),
     "large singular det": (np.linalg.det, np.diag([1, 2, 3, 4, 0]), np.diag([0, 0, 0, 0, 24])),
     "inner gradient at x": (lambda x: gv.grad(lambda y: x * y * y)(x), 3, 12),
-    "inner gradient at 1": (lambda x: gv.grad(lambda y: x * y)(1.0), 3, 1),
     "fork": (lambda x: (u := 3 * x) * u + u, 1, 21),
     "array on the left": (lambda x: (np.array([2.0, 5.0]) * x).sum(), [1, 1], [2, 5]),
     "array @ on the left": (lambda x: np.array([2.0, 5.0]) @ x, [1, 1], [2, 5]),
@@ -90,6 +89,10 @@ def test_both_modes(name):
 )
 def test_higher_orders_at_zero(f, expected):
     assert [float((f := gv.grad(f))(0.0)) for _ in expected] == pytest.approx(expected, abs=1e-15)
+
+
+def test_an_inner_gradient_at_a_plain_number():
+    assert gv.grad(lambda x: gv.grad(lambda y: x * y)(1.0))(3.0) == 1
 
 
 def test_backward_twice():

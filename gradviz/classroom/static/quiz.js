@@ -24,7 +24,7 @@ function addField(picture, { name, node, part, shape }) {
 }
 
 function render({ model, el }) {
-  el.classList.add("gv-quiz");
+  el.classList.add("gv-quiz", "gv-live");
   el.dataset.lmSuppressShortcuts = "true";
   el.innerHTML = `<div class="gv-paper">${model.get("svg")}</div>
     <div class="gv-bar"><button type="button">Check</button>
