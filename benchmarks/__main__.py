@@ -18,6 +18,7 @@ SUITES = {
     "check": "checkers",
     "nn": "torch_parity",
     "draw": "drawing",
+    "widgets": "widgets",
 }
 
 

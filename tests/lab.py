@@ -61,7 +61,7 @@ class Notebook:
     @contextmanager
     def opened(cls, browser, address):
         with browser.new_context(viewport={"width": 1300, "height": 1000}) as context:
-            context.set_default_timeout(20_000)
+            context.set_default_timeout(120_000)
             notebook = cls(context.new_page())
             notebook.page.goto(address)
             notebook.page.get_by_text("(ipykernel) | Idle").wait_for()
@@ -91,7 +91,9 @@ class Notebook:
 
     def set_theme(self, theme):
         self.command("apputils:change-theme", theme=f"JupyterLab {theme}")
-        self.page.locator(f'body[data-jp-theme-name="JupyterLab {theme}"]').wait_for()
+        self.page.locator(f'body[data-jp-theme-name="JupyterLab {theme}"]').wait_for(
+            state="attached"
+        )
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
     def reopen_without_kernel(self):

@@ -4,6 +4,8 @@ import sys
 import warnings
 from types import FrameType
 
+from numpy.linalg import LinAlgError
+
 from gradviz.base.sites import is_library
 
 
@@ -24,6 +26,10 @@ class ShapeError(GradvizError, ValueError):
 
 class IndexingError(GradvizError, IndexError, ValueError):
     """An index or an axis that is out of range."""
+
+
+class MatrixError(GradvizError, LinAlgError):
+    """A matrix that is singular, or not positive definite."""
 
 
 class DataError(GradvizError, TypeError, ValueError):

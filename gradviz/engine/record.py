@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gradviz.base.context import Context, current
-from gradviz.base.errors import DataError, GradvizError, IndexingError, ShapeError
+from gradviz.base.errors import DataError, GradvizError, IndexingError, MatrixError, ShapeError
 from gradviz.base.sites import Site
 from gradviz.engine.node import NO_ARGS, Node, describe
 from gradviz.ops.op import Op
@@ -78,6 +78,8 @@ def _explained(error: Exception, op: Op, parents: tuple[Node, ...], site: Site |
     ]
     start = f"Cannot apply {op.name} to {' and '.join(operands[:6])}"
     reason = str(error).strip().rstrip(".")
+    if isinstance(error, np.linalg.LinAlgError):
+        return MatrixError(f"{start}: {reason}. Adding a small multiple of the identity may help.")
     if isinstance(error, IndexError):
         return IndexingError(f"{start}: {reason}. Check the index against the shape.")
     if isinstance(error, TypeError):

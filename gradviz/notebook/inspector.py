@@ -121,6 +121,7 @@ class Inspector(Panel):
     def _about(self) -> str:
         name, tensor = self._selected, self._sandbox.tensors[self._selected]
         made = "a leaf" if tensor.creator is None else f"made by {tensor.creator.op}"
+        made = made if tensor.name == name else f"{tensor.name} in the picture"
         grad = "None" if tensor._grad is None else "None: it was dropped, as this is no leaf"
         if isinstance(tensor._grad, Tensor):
             grad = summary(tensor._grad.numpy(), self._options.digits)

@@ -97,10 +97,10 @@ class Autograd(Magics):
 
 def _show(subject: Subject, request: Request, names: dict[str, Any]) -> None:
     def view(kind: str) -> Any:
-        mode = {"mode": "forward"} if "forward" in request.switches else {}
-        return load(_MAKERS[kind])(
-            subject, order=request.order, **({} if kind in _WITHOUT_MODE else mode)
-        )
+        options: dict[str, Any] = {"grads": "fresh"} if kind == "draw" else {}
+        if "forward" in request.switches and kind not in _WITHOUT_MODE:
+            options["mode"] = "forward"
+        return load(_MAKERS[kind])(subject, order=request.order, **options)
 
     trace = view("trace")
     if request.bind:

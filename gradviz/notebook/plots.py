@@ -113,7 +113,7 @@ def _pieces(places: Values, heights: Values) -> list[Point]:
     """The curve, with a NaN wherever it leaps against its own trend, as it does across a pole."""
     rises = np.diff(heights)
     before, leap, after = rises[:-2], rises[1:-1], rises[2:]
-    is_large = np.abs(leap) > 1.5 * np.maximum(np.abs(before), np.abs(after))
+    is_large = np.abs(leap) > np.maximum(np.abs(before), np.abs(after))
     gaps = np.flatnonzero(is_large & (before * leap < 0) & (after * leap < 0)) + 2
     return list(zip(np.insert(places, gaps, np.nan), np.insert(heights, gaps, np.nan), strict=True))
 

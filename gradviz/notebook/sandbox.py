@@ -43,6 +43,8 @@ class Sandbox:
     def run(self, name: str, method: str, **options: bool) -> None:
         self.code.append(line_of(name, method, **options))
         getattr(self.tensors[name], method)(**options)
+        if method == "backward":  # the picture follows the gradient of whatever was last asked
+            self._outputs = [self.tensors[name]._node]
         if options.get("create_graph"):
             self._keep_gradients()
 

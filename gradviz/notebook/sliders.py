@@ -1,6 +1,8 @@
 """A slider for one entry of a variable, and a field that chooses the entry."""
 
 import math
+import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +12,34 @@ import numpy as np
 from gradviz.notebook.canvas import row
 from gradviz.notebook.landscape import Entry, Range, Values, range_around
 
-_LABEL = {"description_width": "initial"}
+_ECHO_SECONDS = 1.5
+
+
+class Slider(ipywidgets.FloatSlider):  # type: ignore[misc]
+    """The browser rounds each value that it is sent to a step, and sends that back. Taken for a
+    move, this echo would round the point and end a descent, so it is dropped."""
+
+    def __init__(self) -> None:
+        super().__init__(style={"description_width": "initial"})
+        self._sent: deque[tuple[float, float]] = deque(maxlen=64)  # when, and what
+
+    def place(self, label: str, value: float, low: float, high: float) -> None:
+        self._places = places = -math.floor(math.log10((high - low) / 100))
+        self._sent.append((time.monotonic(), value))
+        if value == self.value:  # the user's own move, so no earlier echo is still to come
+            self._sent = deque([self._sent[-1]], self._sent.maxlen)
+        with self.hold_sync(), self.hold_trait_notifications():
+            self.min, self.max, self.value, self.step = low, high, value, 10.0**-places
+            self.readout_format = f".{max(places, 0)}f" if -3 <= places <= 5 else ".2e"
+            self.description = label
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        recent = [value for when, value in self._sent if time.monotonic() - when < _ECHO_SECONDS]
+        value = sync_data.get("value", math.nan)
+        if not any(abs(value - sent) <= 0.501 * self.step for sent in (self.value, *recent)):
+            # The browser's 1 may be 0.9999999999999996, and its 0 would miss a kink.
+            exact = {"value": round(value, self._places + 6)} if "value" in sync_data else {}
+            super().set_state({**sync_data, **exact})
 
 
 class Control:
@@ -27,7 +56,7 @@ class Control:
         self.entry, self._on_move, self._is_quiet = entry, on_move, False
         largest = float(np.abs(values[np.isfinite(values)]).max(initial=0))
         self._first_span = self.span = span or range_around(largest)
-        self.slider = ipywidgets.FloatSlider(readout_format=".3g", style=_LABEL)
+        self.slider = Slider()
         self.slider.observe(self._slid, "value")
         self.choosers = [
             ipywidgets.BoundedIntText(0, max=size - 1, layout={"width": "4.5em"})
@@ -59,9 +88,6 @@ class Control:
             self.span = low, high = min(low, wider[0]), max(high, wider[1])
         self._is_quiet = True
         try:
-            with self.slider.hold_sync(), self.slider.hold_trait_notifications():
-                self.slider.min, self.slider.max, self.slider.value = low, high, value
-                self.slider.step = 10.0 ** math.floor(math.log10((high - low) / 100))
-                self.slider.description = str(self.entry)
+            self.slider.place(str(self.entry), value, low, high)
         finally:
             self._is_quiet = False

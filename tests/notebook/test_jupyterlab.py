@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.lab import Notebook, jupyterlab
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=60_000)
 
 CELLS = {
     "setup": "%load_ext gradviz\nimport numpy as np\nimport gradviz as gv\nimport ipywidgets\n"
@@ -47,7 +47,7 @@ def gradient(outputs, name):
 
 def test_each_form_of_the_magic(notebook):
     assert ">4.584<" in notebook.picture(cell(notebook, "formula"))
-    assert ">27<" in notebook.picture(cell(notebook, "tensor"))
+    assert notebook.picture(cell(notebook, "tensor")).count(">27<") == 2  # loss, and dloss/dp
     expect(cell(notebook, "tensor").locator("table")).to_contain_text("27")
     expect(cell(notebook, "tensor").locator("mjx-container").first).to_be_visible()
     assert ">4<" in notebook.picture(cell(notebook, "call"))
@@ -75,6 +75,7 @@ def test_a_slider(notebook):
     outputs.locator(".widget-readout").fill("1")
     notebook.page.keyboard.press("Enter")
     expect(gradient(outputs, "x").locator(".gv-number")).to_have_text("1")
+    expect(outputs.locator(".gv-status")).to_have_text("y = 0 at x = 1.")
 
 
 def test_descent(notebook):

@@ -101,7 +101,9 @@ def test_outside_the_domain_it_says_so_and_carries_on(f):
     slider.value = -1
     explorer.descend()
     assert "gv-trouble" in markup(explorer) and "gv-tangent" not in markup(explorer)
-    assert explorer.trace or 'class="gv-number' not in markup(explorer)  # no stale numbers
+    assert explorer.trace or not re.search(
+        r'class="gv-number[^>]*>[−\d]', markup(explorer)
+    )  # no stale numbers
     slider.value = 2
     assert "gv-trouble" not in markup(explorer)
 

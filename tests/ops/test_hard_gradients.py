@@ -135,3 +135,8 @@ def test_a_nan_behind_where_is_explained():
 
     with np.errstate(invalid="ignore"), pytest.warns(gv.GradvizWarning, match=r"sqrt.*where\(ok"):
         np.testing.assert_array_equal(gv.grad(f)(np.array([-1.0, 4.0])), [np.nan, 0.25])
+
+
+def test_a_singular_matrix_raises_what_numpy_raises():
+    with pytest.raises(np.linalg.LinAlgError, match="Singular"):
+        np.linalg.inv(gv.param(np.ones((2, 2))))
