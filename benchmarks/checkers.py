@@ -77,6 +77,9 @@ class Case:
         ]
         return self.gain * self.sample.loss(*parts) + self.offset
 
+    def __str__(self):
+        return f"{self.sample}, inputs × {self.unit:g}, output × {self.gain:g} + {self.offset:g}"
+
     def value(self, x):
         """The same function, as code that cannot be traced."""
         return float(self(np.asarray(x)))
@@ -131,6 +134,13 @@ def by_scipy(case):
     return "pass" if error <= 1e-5 * np.linalg.norm(case.gradient(case.x)) else "fail"
 
 
+def judged(checker, case):
+    try:
+        return checker(case)
+    except np.linalg.LinAlgError:  # a fixed step left the domain
+        return "inconclusive"
+
+
 def accuracy():
     others = {
         "gv.check, finite differences alone": (
@@ -140,15 +150,18 @@ def accuracy():
         "scipy.optimize.check_grad": by_scipy,
     }
     counts, totals, culprits = defaultdict(Counter), Counter(), 0
+    misses = []
     for case, is_right, is_awkward in cases():
         report = gv.check(case, case.x)
         culprits += not is_right and getattr(report.culprit, "op", None) == case.sample.op.name
         totals[is_right, is_awkward] += 1
-        for name, verdict in [
-            ("gv.check", report.verdict),
-            *((k, f(case)) for k, f in others.items()),
-        ]:
+        verdicts = {"gv.check": report.verdict, **{k: judged(f, case) for k, f in others.items()}}
+        for name, verdict in verdicts.items():
             counts[name][is_right, is_awkward, verdict] += 1
+            if name.startswith("gv") and verdict != ("pass" if is_right else "fail"):
+                misses.append(f"{name}: {verdict} for a {'right' if is_right else 'wrong'} {case}")
+        if report.verdict == "fail" and report.culprit.op != case.sample.op.name:
+            misses.append(f"gv.check: blamed {report.culprit.op} for a wrong {case}")
 
     right, wrong = (totals[kind, False] + totals[kind, True] for kind in (True, False))
     print("## Gradient checkers\n")
@@ -168,6 +181,7 @@ def accuracy():
         ]
         named = f"{culprits} ({culprits / wrong:.1%})" if name == "gv.check" else "names none"
         print(f"| {name} | {' | '.join(cells)} | {named} |")
+    print("", *(f"- {miss}" for miss in misses), sep="\n")
 
 
 def timings():

@@ -12,8 +12,9 @@ from gradviz.engine.calls import parameter_names
 from gradviz.engine.custom import user_op
 from gradviz.engine.handle import Handle, mark_result
 from gradviz.engine.methods import documented
+from gradviz.engine.node import NO_ARGS
 from gradviz.engine.tensor import Tensor, apply
-from gradviz.ops.op import Rule
+from gradviz.ops.op import Op, Rule
 from gradviz.ops.operands import as_operand, holds_tensor
 
 
@@ -24,10 +25,13 @@ def _as_tensor(data: Any) -> Tensor:
 
 def _public(function: Callable[..., Any], *, takes_list: bool = False) -> Callable[..., Any]:
     """Make the first array a Tensor if none is, so that the call is recorded."""
+    op = function if isinstance(function, Op) else None
     function = documented(function)
 
     @functools.wraps(function, updated=())
     def call(*args: Any, **kwargs: Any) -> Any:
+        if op and len(args) == (len(op.rules) or 1) and not kwargs:
+            return apply(op, args, NO_ARGS)
         if args and not isinstance(args[0], Handle):
             k = int(isinstance(args[0], str) and len(args) > 1)  # einsum starts with its subscripts
             if takes_list and isinstance(args[0], (list, tuple)):

@@ -19,11 +19,12 @@ def ancestry(roots: Iterable[Node], *, tracked_only: bool = True, floor: int = 0
         if node.id < floor:
             continue
         for parent in node.parents:
-            if parent.id > node.id:
-                rewired = True
-            if parent not in seen and (parent.tracked or not tracked_only):
-                seen.add(parent)
-                found.append(parent)
+            if parent.tracked or not tracked_only:
+                if parent.id > node.id:
+                    rewired = True
+                if parent not in seen:
+                    seen.add(parent)
+                    found.append(parent)
     found.sort(key=attrgetter("id"))
     if rewired:  # by set_creator, so that the order of execution is not the graph's order
         edges = {node: [p for p in node.parents if p in seen] for node in found}

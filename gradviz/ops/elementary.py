@@ -111,7 +111,7 @@ tanh = elementwise(
 
 def _sech2(x: Array) -> Array:
     with np.errstate(over="ignore"):
-        return 1 / np.cosh(x) ** 2
+        return 1 / np.square(np.cosh(x))
 
 
 # This is 1 - tanh(x)**2, which as written would round to 0 from about x = 19.

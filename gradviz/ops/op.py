@@ -60,9 +60,8 @@ class Op:
     def __call__(self, *inputs: Array, **args: Any) -> Array:
         """Record the operation if any input is a Tensor; otherwise just compute it."""
         for value in inputs:
-            hook = getattr(value, "__gradviz_op__", None)
-            if hook is not None:
-                return hook(self, inputs, args)
+            if type(value) is not np.ndarray and hasattr(value, "__gradviz_op__"):
+                return value.__gradviz_op__(self, inputs, args)
         return self.forward(*inputs, **args)
 
     def __repr__(self) -> str:

@@ -13,7 +13,7 @@ from gradviz.ops.indexing import take
 from gradviz.ops.op import Array, declare, implements
 from gradviz.ops.operands import as_array, as_axes, as_integer
 from gradviz.ops.rearranging import flip, pad, windows
-from gradviz.ops.shapes import atleast_1d, matrix_transpose, moveaxis, ravel, reshape
+from gradviz.ops.shapes import atleast_1d, moveaxis, ravel, reshape
 
 
 def _matmul_left(g: Array, out: Array, x: Array, y: Array) -> Array:
@@ -21,15 +21,15 @@ def _matmul_left(g: Array, out: Array, x: Array, y: Array) -> Array:
         return g * y if x.ndim == 1 else g[..., None] * y
     if x.ndim == 1:
         return y @ g if y.ndim == 2 else (y @ g[..., None])[..., 0]
-    return g @ matrix_transpose(y)
+    return g @ y.mT
 
 
 def _matmul_right(g: Array, out: Array, x: Array, y: Array) -> Array:
     if x.ndim == 1:
         return g * x if y.ndim == 1 else x[:, None] * g[..., None, :]
     if y.ndim == 1:
-        return matrix_transpose(x) @ g if x.ndim == 2 else (g[..., None, :] @ x)[..., 0, :]
-    return matrix_transpose(x) @ g
+        return x.mT @ g if x.ndim == 2 else (g[..., None, :] @ x)[..., 0, :]
+    return x.mT @ g
 
 
 matmul = declare(

@@ -18,8 +18,9 @@ Axes = tuple[int, ...]
 
 def restore_axes(reduced: Array, x: Array, axis: Axes) -> Array:
     """Give a reduced value its axes back, with size 1, so that it broadcasts against `x`."""
-    shape = tuple(1 if k in axis else size for k, size in enumerate(x.shape))
-    return reduced if reduced.shape in (shape, ()) else reshape_op(reduced, shape=shape)
+    if reduced.ndim in (0, x.ndim):
+        return reduced
+    return reshape_op(reduced, shape=tuple(1 if k in axis else n for k, n in enumerate(x.shape)))
 
 
 def spread(reduced: Array, x: Array, axis: Axes) -> Array:

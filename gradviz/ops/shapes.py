@@ -37,6 +37,8 @@ broadcast_to_op: Op = declare(
 
 def _sum_to(x: Array, shape: Shape) -> Array:
     extra = x.ndim - len(shape)
+    if shape == x.shape[extra:]:  # as for a bias
+        return np.add.reduce(x, axis=tuple(range(extra)))
     stretched = [extra + k for k, size in enumerate(shape) if size == 1]
     return np.add.reduce(x, axis=(*range(extra), *stretched), keepdims=True).reshape(shape)
 

@@ -51,11 +51,10 @@ class Card:
         self.slots: dict[str, Slot] = {}
         if options.shows_values:
             label = gradient_label(box, trace) if options.shows_gradients else ""
-            gradient = gradient_of(box, trace)[0] if options.shows_gradients else None
+            gradient, state = gradient_of(box, trace) if options.shows_gradients else (None, "")
             self.slots["value"], slot = measure(value, gradient, label, options.digits)
             if options.shows_gradients:
-                is_idle = gradient_of(box, trace)[1] == "none"
-                self.slots["grad"] = slot._replace(height=17) if is_idle else slot
+                self.slots["grad"] = slot._replace(height=17) if state == "none" else slot
         self._measure(options.direction == "TB")
 
     def _write(self, indent: float) -> float:

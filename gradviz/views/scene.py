@@ -65,7 +65,12 @@ def value_of(box: Box, trace: Trace) -> Any:
     """A bundle's value is all the entries of its members, in one vector."""
     if not box.is_bundle:
         return trace.nodes[box.node].value
-    return np.concatenate([trace.nodes[k].value for k in box.members], axis=None)
+    return _joined([trace.nodes[k].value for k in box.members])
+
+
+def _joined(parts: list[Any]) -> Any:
+    is_scalars = set(map(type, parts)) == {np.float64}  # thousands are slow to concatenate
+    return np.array(parts) if is_scalars else np.concatenate(parts, axis=None)
 
 
 def derivative(node: TraceNode, trace: Trace) -> tuple[Any, GradState]:
@@ -81,4 +86,4 @@ def gradient_of(box: Box, trace: Trace) -> tuple[Any, GradState]:
     found = [derivative(trace.nodes[k], trace) for k in box.members]
     if any(gradient is None for gradient, _ in found):
         return None, "pending" if any(state != "none" for _, state in found) else "none"
-    return np.concatenate([gradient for gradient, _ in found], axis=None), found[0][1]
+    return _joined([gradient for gradient, _ in found]), found[0][1]
