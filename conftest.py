@@ -1,4 +1,4 @@
-"""Names that every docstring example may use."""
+"""Settings for the tests that are not in tests/: docstring examples and lessons."""
 
 import numpy as np
 import pytest
@@ -9,3 +9,10 @@ import gradviz as gv
 @pytest.fixture(autouse=True)
 def _docstring_names(doctest_namespace):
     doctest_namespace.update(gv=gv, np=np)
+
+
+def pytest_collectstart(collector):
+    # Every picture also has a text form with its numbers, and that is compared. Where Graphviz
+    # puts the boxes depends on its version.
+    if collector.path.suffix == ".ipynb":
+        collector.skip_compare += ("image/svg+xml", "text/html")

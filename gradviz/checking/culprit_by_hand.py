@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from gradviz.base.errors import RuleError
 from gradviz.checking.claims import Claim, argument_leaves
 from gradviz.checking.culprit import Culprit, blame_cut, worst_entry
 from gradviz.checking.ladder import Vector
@@ -106,6 +107,9 @@ def _setting(claim: Claim, name: str) -> Setting:
         : value.ndim > 1
     ]
     batches = frozenset(np.shape(v)[0] for v in data if np.ndim(v))
+    if claim.subject is not None:
+        with suppress(RuleError):  # a broken rule gives no Trace
+            batches |= batch_sizes(claim.subject.trace())
 
     @cache
     def penalties() -> dict[str, float]:

@@ -1,6 +1,7 @@
 """`gradviz lab`: hand out the lessons and open them."""
 
 import importlib.util
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -17,13 +18,22 @@ def lessons() -> list[Path]:
     return sorted((folder if folder.is_dir() else package.parent / "notebooks").glob("*.ipynb"))
 
 
+def _unrun(lesson: Path) -> bytes:
+    """The lesson without its outputs, which would give away what it asks to predict."""
+    notebook = json.loads(lesson.read_bytes())
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+    return json.dumps(notebook, indent=1, ensure_ascii=False).encode()
+
+
 def copy_lessons(folder: Path) -> list[Path]:
     """Copy the lessons that `folder` lacks, and return those. Nothing is ever overwritten."""
     copied = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for lesson in lessons():
-            target, content = folder / lesson.name, lesson.read_bytes()
+            target, content = folder / lesson.name, _unrun(lesson)
             try:
                 file = target.open("xb")
             except FileExistsError:

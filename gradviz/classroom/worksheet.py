@@ -30,7 +30,8 @@ _CSS = (
     ".gv-sheet h2 span,.gv-sheet small{font-weight:400;color:var(--gv-muted)}"
     ".gv-sheet section{break-inside:avoid;border-top:1px solid var(--gv-rule);padding:.8em 0}"
     ".gv-sheet section>svg{max-width:100%;height:auto}@page{margin:15mm}"
-    "@media print{.gv-sheet{padding:0;max-width:none}}"
+    "@media print{.gv-sheet{padding:0;max-width:none}"
+    ".gv-sheet div.gv-table{overflow:visible;zoom:.75}}"  # paper does not scroll
 )
 
 

@@ -88,7 +88,10 @@ def track(v: Any, name: str | None = None, column: bool = False) -> Tensor:
     if not (isinstance(v, Tensor) and v.requires_grad):
         return Tensor(_values(v, column), True, name)
     tensor: Tensor = v.reshape(_values(v, True).shape) if column and v.shape[1:] != (1,) else v
-    tensor._current().retain = True
+    node = tensor._current()
+    node.retain = True
+    if node.label is None and node.site is not None:  # `h = track(a * a)` names it, as a result
+        node.site = node.site.variant(False)
     return tensor if name is None else tensor.named(name)
 
 

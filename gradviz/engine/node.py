@@ -92,7 +92,7 @@ class GradientName(NamedTuple):
     wrt_site: Site | None
 
     def parts(self) -> tuple[str, list[str]]:
-        wrt = _bracketed(_resolve(self.wrt, self.wrt_site) or "x")
+        wrt = _bracketed(_resolve(self.wrt, self.wrt_site) or "Tensor")
         if isinstance(self.of, GradientName):
             of, earlier = self.of.parts()
             return of, [*earlier, wrt]

@@ -178,3 +178,8 @@ def test_a_rounded_answer_is_told_apart():
 def test_no_slip_is_made_up():
     assert gv.check(np.sin, 1.0, grad=0.123456789).culprit.slip is None
     assert gv.check(lambda x: np.sum(np.sin(x)), V, grad=np.cos(V) + V**2).culprit.slip is None
+
+
+def test_a_sum_for_a_mean_without_any_data():
+    report = gv.check(lambda w: np.mean(w**2), np.array([0.5, 2.0, 3.0]), grad=lambda w: 2 * w)
+    assert report.culprit.slip == "batch size"

@@ -2,6 +2,8 @@
 
 import sys
 
+import nbformat
+
 from gradviz.classroom import doctor
 from gradviz.classroom.lab import lessons
 from gradviz.cli import main
@@ -11,7 +13,10 @@ def test_lessons_are_copied_and_work_is_never_overwritten(tmp_path, capsys):
     folder = tmp_path / "new" / "course"
     assert main(["lab", str(folder), "--copy-only"]) == 0
     first, second, *_ = copies = sorted(folder.iterdir())
-    assert [copy.read_bytes() for copy in copies] == [each.read_bytes() for each in lessons()]
+    for copy, lesson in zip(copies, lessons(), strict=True):
+        mine, theirs = (nbformat.read(path, 4).cells for path in (copy, lesson))
+        assert [cell.source for cell in mine] == [cell.source for cell in theirs]
+        assert not any(cell.get("outputs") for cell in mine)
     first.write_text("my work")
     second.unlink()
     assert main(["lab", str(folder), "--copy-only"]) == 0

@@ -145,3 +145,12 @@ def test_any_instruction_of_real_code_can_be_followed():
 
 def test_the_line_of_a_library_function_is_the_users_call():
     assert gv.trace(gv.relu, 0.0).output.line.file == __file__
+
+
+def test_track_names_a_value_that_has_no_name():
+    a = gv.param(3.0)
+    h = gv.track(a * a)
+    same = gv.track(h)
+    y = same * 2
+    y.backward()
+    assert (h.name, h.grad.name) == ("h", "dy/dh")
