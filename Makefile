@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint lab bench
+.PHONY: demo test lint lab bench docs
 
 demo: $(VENV)/.base
 	$(BIN)/python examples/demo.py out
@@ -22,6 +22,11 @@ lab: $(VENV)/.lab
 bench: $(VENV)/.dev
 	$(BIN)/python -m pip install -q -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m scripts.operations
+	$(BIN)/python -m scripts.figures
+	$(BIN)/python -m scripts.lessons
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from scripts import operations
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -34,3 +36,12 @@ def test_the_code_on_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     assert [link for link in LINK.findall(prose) if not (page.parent / link).exists()] == []
+
+
+def test_the_table_of_operations_is_current():
+    assert operations.PAGE.read_text("utf-8") == operations.updated(), "Run `make docs`."
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []

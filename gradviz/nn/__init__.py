@@ -1,4 +1,8 @@
-"""Layers, losses, optimizers and a Trainer, with PyTorch's names and formulas."""
+"""Layers, losses, optimizers and a Trainer, with PyTorch's names and formulas.
+
+>>> gv.nn.MLP(2, 8, 3, rng=0)(np.ones((5, 2))).shape
+(5, 3)
+"""
 
 from gradviz.engine.leaves import Parameter
 from gradviz.nn.activations import GELU, LeakyReLU, ReLU, Sigmoid, Softmax, Softplus, Tanh

@@ -48,8 +48,8 @@ _UFUNCS: dict[Any, np.ufunc] = {
     operator.neg: np.negative,
 }
 # These give a NumPy scalar or a new array. Of other functions we assume that they may give a view.
-_FRESH = {"pow", "relu", "sigmoid", "sech2", "tanh_slope", "sum", "mean", "max", "min"}
-_FRESH_ARRAYS = {"where", "astype", "concat", "stack", "scatter_add", "setitem", "sum_to", "random"}
+_FRESH = {"pow", "relu", "sigmoid", "sech2", "tanh_slope", "sum", "sum_to", "mean", "max", "min"}
+_FRESH_ARRAYS = {"where", "astype", "concat", "stack", "scatter_add", "setitem", "random"}
 
 
 def literal(value: Any) -> str:
@@ -205,9 +205,7 @@ def _as_people_write(step: Step, operands: list[Code]) -> Code | None:
     if name == "copy":
         if step.shape:
             return call(f"{x}.copy")
-        [source] = step.parents
-        is_sum = source.op_name == "sum_to"  # written as .sum(), which gives a scalar
-        is_typed = source.kind in ("argument", "constant") or is_fresh(source) or is_sum
+        is_typed = step.parents[0].kind in ("argument", "constant") or is_fresh(step.parents[0])
         return operands[0] if is_typed else call(f"np.{step.dtype.name}", operands[0])
     return filled(step, step.parents[0].value) if _is_filled(step) else None
 

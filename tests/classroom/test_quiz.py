@@ -1,12 +1,14 @@
 """A quiz marks as a fair teacher would."""
 
 import math
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import gradviz as gv
+from gradviz.views import outputs
 from tests.hard_names import HARD_NAMES
 
 
@@ -138,8 +140,12 @@ def test_a_second_derivative():
     assert (bool(quiz.mark({"x": 12})), bool(quiz.mark({"x": 8}))) == (True, False)
 
 
-def test_the_display_gives_no_answer_away():
-    data, _ = gv.quiz("x^3 * 11", at={"x": 7})._repr_mimebundle_()
+def test_the_display_gives_no_answer_away(monkeypatch):
+    sent = []
+    publisher = SimpleNamespace(publish=lambda data, metadata=None: sent.append(data))
+    monkeypatch.setattr(outputs, "_shell", lambda: SimpleNamespace(kernel=1, display_pub=publisher))
+    gv.quiz("x^3 * 11", at={"x": 7})._ipython_display_()
+    data = sent[-1]
     picture = ElementTree.fromstring(data["image/svg+xml"])
     words = [e.text or "" for e in picture.iter() if not e.tag.endswith("style")]
     shown = " ".join([*words, picture.get("aria-label"), data["text/plain"]])

@@ -1,4 +1,4 @@
-"""Draw the manual's diagrams again: `python docs/images/make.py`."""
+"""Draw the manual's diagrams."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 
 import gradviz as gv
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parent.parent / "docs" / "images"
 
 
 def f(x1, x2):
