@@ -56,7 +56,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8")  # a pipe on Windows could not take ∂ or θ
     words = sys.argv[1:] if argv is None else argv
     try:
-        options = _parser().parse_args([_shielded(word) for word in words])
+        parser = _parser()
+        options, others = parser.parse_known_args([_shielded(word) for word in words])
+        options.others = others
+        if others and options.run is not _lab:
+            parser.error(f"unrecognized arguments: {' '.join(others)}")
     except SystemExit as stop:
         return int(stop.code or 0)
     try:
@@ -130,6 +134,7 @@ def _parser() -> argparse.ArgumentParser:
         type=lambda word: Path(word.strip()).expanduser(),
         help="files that are there already are kept (default: gradviz-lessons)",
     )
+    lab.epilog = "Other options, such as --port=9000, are passed to JupyterLab."
     lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
     command("doctor", _doctor, "say what works on this machine, and how to mend the rest")
     return parser
@@ -138,7 +143,7 @@ def _parser() -> argparse.ArgumentParser:
 def _lab(options: argparse.Namespace) -> int:
     from gradviz.classroom.lab import run_lab
 
-    return run_lab(options.folder, start=not options.copy_only)
+    return run_lab(options.folder, not options.copy_only, options.others)
 
 
 def _doctor(options: argparse.Namespace) -> int:

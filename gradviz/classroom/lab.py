@@ -4,6 +4,7 @@ import importlib.util
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from gradviz.base.errors import ArgumentError
@@ -53,7 +54,7 @@ def copy_lessons(folder: Path) -> list[Path]:
     return copied
 
 
-def run_lab(folder: Path, start: bool = True) -> int:
+def run_lab(folder: Path, start: bool = True, options: Sequence[str] = ()) -> int:
     """Copy the lessons and run JupyterLab until it is stopped. Returns the exit code."""
     copied = copy_lessons(folder)
     kept = len(lessons()) - len(copied)
@@ -64,7 +65,7 @@ def run_lab(folder: Path, start: bool = True) -> int:
         return 0
     if importlib.util.find_spec("jupyterlab") is None:
         raise ArgumentError(f"JupyterLab is not installed. {LAB_CURE}")
-    command = [sys.executable, "-m", "jupyterlab"]
+    command = [sys.executable, "-m", "jupyterlab", *options]
     if not kept:
         command.append(f"--LabApp.default_url=/lab/tree/{copied[0].name}")
     sys.stdout.flush()

@@ -1,6 +1,7 @@
 """`gradviz lab` and `gradviz doctor`."""
 
 import sys
+from importlib import metadata
 
 import nbformat
 
@@ -48,3 +49,8 @@ def test_doctor_tells_what_is_missing_from_what_is_broken(monkeypatch, capsys):
     monkeypatch.setattr(doctor, "grad", lambda f: lambda *point: 0.0)
     assert main(["doctor"]) == 1
     assert "BROKEN   engine" in capsys.readouterr().out
+
+
+def test_other_options_reach_jupyterlab(tmp_path, capfd):
+    assert main(["lab", str(tmp_path), "--version"]) == 0
+    assert capfd.readouterr().out.splitlines()[-1] == metadata.version("jupyterlab")
