@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import gc
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -88,6 +89,7 @@ def training() -> None:
         for done in range(1, STEPS + 1):
             step()
             if done in marks:
+                gc.collect()  # empties Python's stock of spare tuples, which would be counted
                 held.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
         # The smallest object that a step could leak has 16 bytes.

@@ -58,6 +58,7 @@ def _wrapped(start: str, text: str, indent: str) -> str:
 _COLOURS = {"pass": "26,127,85", "fail": "207,34,72", "inconclusive": "168,104,0"}
 _MARKS = {"ok": ("✓", "pass"), "wrong": ("✗", "fail"), "?": ("?", "inconclusive")}
 _MONO = "font-family:ui-monospace,Menlo,Consolas,'Liberation Mono',monospace"
+_WRAPPED = ";white-space:normal;min-width:12em"
 _RULE = "1px solid rgba(128,128,128,.25)"
 
 
@@ -101,7 +102,10 @@ def _table(sheet: Sheet) -> str:
     for row in sheet.rows:
         sign, verdict = _MARKS[row.mark]
         mark = _pill(sign, _COLOURS[verdict], "display:inline-block;width:17px;text-align:center")
-        cells = (f'<td style="{cell};{_MONO}">{escape(text)}</td>' for text in row.cells)
+        cells = (
+            f'<td style="{cell};{_MONO}{_WRAPPED * (head == "formula")}">{escape(text)}</td>'
+            for head, text in zip(sheet.heads, row.cells, strict=True)
+        )
         lines.append(
             f'<tr style="background:none;border-top:{_RULE}">'
             f'<td style="{cell};padding-right:8px" title="{row.mark}">{mark}</td>'

@@ -17,8 +17,12 @@ _MOST_OPEN = 80  # a graph with more nodes is folded
 _KINDS = {"all": ("value", "grad"), "values": ("value",), "gradients": ("grad",)}
 
 
-def exercise_options(trace: Trace) -> Options:
-    return Options(depth="all" if len(trace.nodes) <= _MOST_OPEN else None, legend=False)
+def exercise_options(trace: Trace, ask: str | Sequence[str] = "all") -> Options:
+    return Options(
+        depth="all" if len(trace.nodes) <= _MOST_OPEN else None,
+        detail="values" if isinstance(ask, str) and ask == "values" else "gradients",
+        legend=False,
+    )
 
 
 def questions_of(trace: Trace, options: Options, ask: str | Sequence[str]) -> list[Question]:

@@ -29,7 +29,7 @@ class Quiz:
     """
 
     def __init__(self, trace: Trace, ask: str | Sequence[str]) -> None:
-        self._trace, self._options = trace, exercise_options(trace)
+        self._trace, self._options = trace, exercise_options(trace, ask)
         self._questions = {self._name(q): q for q in questions_of(trace, self._options, ask)}
         self._tried: dict[Question, set[bytes]] = defaultdict(set)
 

@@ -20,8 +20,9 @@ from gradviz.views.layout import ranks
 from gradviz.views.options import Options
 from gradviz.views.scene import Box, Edge, Frame, Scene, derivative
 
-SMALL = 20  # boxes; never folded unasked
+SMALL = 20  # boxes; never folded unasked, except by scope
 SLIDE, SLIDE_COLUMNS = 32, 12  # what can be read from the back of a room
+_SCOPED_COLUMNS = 8  # what a notebook shows without scrolling
 MOST = 150  # unless more is asked for
 MOST_ASKED = 1000
 _BUNDLE = 3
@@ -49,6 +50,7 @@ class _Stagehand:
         self.trace, self.options = trace, options
         self.visible = visible = Visible(trace, hide=options.detail != "all")
         self.operations = [trace.nodes[k] for k in visible.operations]
+        self.has_scopes = any(node.scope for node in self.operations)
         self.links = np.fromiter(chain.from_iterable(visible.links), int).reshape(-1, 3)
         self.source, self.made = np.array(visible.source), np.array(visible.operations, int)
         self.sorts = [(self._kind(k), derivative(trace.nodes[k], trace)[1]) for k in visible.leaves]
@@ -88,7 +90,7 @@ class _Stagehand:
                 )
             return cut or self._last_resort()
         whole = self._cut(folder, math.inf, SLIDE)
-        if whole and (whole.size <= SMALL or self._fits(whole)):
+        if whole and ((whole.size <= SMALL and not self.has_scopes) or self._fits(whole)):
             return whole
         best = self._cut(folder, 0, MOST)
         if best is None:
@@ -113,6 +115,8 @@ class _Stagehand:
     def _fits(self, cut: Cut) -> bool:
         pairs = [(a, b) for a, b in self._pairs(cut.owners[self.links[:, :2]]) if a != b]
         columns = max(ranks(cut.size, pairs)) + 1
+        if self.has_scopes:
+            return columns <= _SCOPED_COLUMNS
         is_chain = cut.size <= columns + 3  # so it can continue in a second row
         return columns <= SLIDE_COLUMNS * (2 if is_chain else 1)
 

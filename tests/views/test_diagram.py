@@ -179,3 +179,9 @@ def test_saving(tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
     with pytest.raises(gv.GradvizError, match=r"\.svg or \.png"):
         diagram.save(tmp_path / "g.jpg")
+
+
+def test_a_small_network_gets_a_box_for_each_layer():
+    loss = gv.nn.cross_entropy(gv.nn.MLP(4, 8, 3, rng=0)(np.ones((5, 4))), np.zeros(5, int))
+    seen = Seen(loss)
+    assert len(having(seen.root, "gv-fold")) == 4 and seen.size[0] < 900
