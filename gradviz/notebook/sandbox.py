@@ -1,5 +1,6 @@
 """A copy of a graph, made of real Tensors, on which the engine's own methods are run."""
 
+import re
 from dataclasses import replace
 from itertools import count
 
@@ -54,10 +55,10 @@ class Sandbox:
             grad = tensor._grad
             is_new = all(grad is not kept for kept in self.tensors.values())
             if tensor.is_leaf and isinstance(grad, Tensor) and grad.requires_grad and is_new:
-                names = (f"g{name}{k if k > 1 else ''}" for k in count(1))
+                names = (f"g{_variable(name)}{k if k > 1 else ''}" for k in count(1))
                 variable = next(each for each in names if each not in self.tensors)
                 self.tensors[variable] = grad
-                self.code.append(f"{variable} = {name}.grad")
+                self.code.append(f"{variable} = {_variable(name)}.grad")
 
     def look(self) -> tuple[Trace, dict[int, str]]:
         """The graph with each `.grad` as it stands, and the variable for each node that has one."""
@@ -77,7 +78,13 @@ class Sandbox:
 
 
 def line_of(name: str, method: str, **options: bool) -> str:
-    return f"{name}.{method}({', '.join(f'{key}=True' for key, on in options.items() if on)})"
+    flags = ", ".join(f"{key}=True" for key, is_on in options.items() if is_on)
+    return f"{_variable(name)}.{method}({flags})"
+
+
+def _variable(name: str) -> str:
+    """`dy/dx` and `0.weight` as Python could spell them."""
+    return name if name.isidentifier() else re.sub(r"^(?=\d)|[\W²³¹⁰-⁹₀-₉]", "_", name)
 
 
 def _copied_grad(node: Node) -> object:

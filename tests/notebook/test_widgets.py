@@ -1,5 +1,6 @@
 """The explorer and the inspector, from the kernel's side."""
 
+import ast
 import html
 import math
 import re
@@ -192,3 +193,12 @@ def test_retain_grad_and_an_error_from_the_engine():
     inspector = gv.inspect(gv.Tensor(1.0) * 2)
     inspector.press("backward")
     assert "tracks nothing" in markup(inspector)
+
+
+@pytest.mark.parametrize("name", [*HARD_NAMES, "0.weight", "d²y/dx²"])
+def test_the_lines_are_python_whatever_the_names(name):
+    inspector = gv.inspect(gv.param(1.0, name) ** 2)
+    inspector.press("backward", create_graph=True)
+    inspector.select(name)
+    inspector.press("cleargrad")
+    assert len(ast.parse(inspector.code).body) == 3
