@@ -1,8 +1,8 @@
 """Time and memory as a graph grows, and memory as training goes on."""
 
+import gc
 import subprocess
 import sys
-import gc
 import time
 import tracemalloc
 from collections.abc import Callable
