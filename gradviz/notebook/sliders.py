@@ -19,6 +19,9 @@ class Slider(ipywidgets.FloatSlider):  # type: ignore[misc]
     """The browser rounds each value that it is sent to a step, and sends that back. Taken for a
     move, this echo would round the point and end a descent, so it is dropped."""
 
+    value: float
+    step: float
+
     def __init__(self) -> None:
         super().__init__(style={"description_width": "initial"})
         self._sent: deque[tuple[float, float]] = deque(maxlen=64)  # when, and what
