@@ -37,6 +37,8 @@ def differentiating() -> Iterator[None]:
 
 def parameter_names(f: Callable[..., Any], count: int) -> list[str]:
     """What `f` calls its first `count` arguments."""
+    if isinstance(f, np.ufunc) and count == 1:  # older NumPy gives these no signature
+        return ["x"]
     try:
         parameters = list(inspect.signature(f).parameters.values())
     except (TypeError, ValueError):
