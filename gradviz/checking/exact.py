@@ -42,8 +42,7 @@ class Budget:
 def differentiate(subject: Subject, problem: Problem, budget: Budget) -> Exact:
     if budget.seconds == 0:
         return skipped("seconds=0")
-    recording, wrt = subject.record()
-    size = sum(np.size(node.value) for node in recording.nodes)
+    size = sum(np.size(node.value) for node in subject.record()[0].nodes)
     if size > _LARGEST:
         return skipped(f"the graph is too large, with {size:,} entries")
     from gradviz.symbolic.compare import compare  # SymPy takes a moment to load
@@ -51,8 +50,7 @@ def differentiate(subject: Subject, problem: Problem, budget: Budget) -> Exact:
     # With one output and one direction, the weighted row is a multiple of the sum.
     is_multiple = all(len(flat(seed)) == 1 for seed in problem.rows[SUM].seeds)
     rows = [SUM] if is_multiple or len(problem.rows) == 1 else [WEIGHTED, SUM]
-    # An argument `x` that the function rebinds is `x#1` in its graph.
-    names = dict(zip(map(recording.names.__getitem__, wrt), problem.point, strict=True))
+    names = dict(zip(subject.graph_names.values(), problem.point, strict=True))
     found = {}
     for row in rows:
         if budget.left <= 0:

@@ -119,10 +119,8 @@ class Explorer(Panel):
         else:
             self._height = float(sum(np.sum(trace[k].value) for k in trace.outputs))
             found = {trace[k].name: trace[k].grad for k in trace.wrt}
-            for name, value in point.items():  # it may be rebound, or unused on this branch
-                self._grads[name] = np.zeros(value.shape) + found.get(
-                    name, found.get(f"{name}#1", 0)
-                )
+            for name, there in subject.graph_names.items():  # this branch may not use them all
+                self._grads[name] = np.zeros(point[name].shape) + found.get(there, 0)
         for control in self._controls:
             control.show(point[control.entry.variable])
         self._paint()

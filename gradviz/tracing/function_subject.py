@@ -238,6 +238,13 @@ class FunctionSubject(Subject):
         closed_over = {name: _floats(tensor) for name, tensor in self._closed_over.items()}
         return {**self.arguments, **closed_over, **self._moved}
 
+    @property
+    def graph_names(self) -> dict[str, str]:
+        """An argument `x` that the function rebinds is `x#1` there."""
+        recording, wrt = self.record()
+        arguments = zip(self.arguments, wrt, strict=False)  # they come first
+        return super().graph_names | {name: recording.names[node] for name, node in arguments}
+
     def at(self, values: Mapping[str, Any]) -> "FunctionSubject":
         self._checked(values, self.point)
         moved = copy(self)

@@ -32,7 +32,12 @@ class Subject(ABC):
     @property
     @abstractmethod
     def point(self) -> Point:
-        """The variables that derivatives are taken by, under their names in the Trace."""
+        """The variables that derivatives are taken by."""
+
+    @property
+    def graph_names(self) -> dict[str, str]:
+        """What each variable is called in the Trace."""
+        return {name: name for name in self.point}
 
     @abstractmethod
     def __call__(self, values: Mapping[str, Array]) -> list[Array]:
@@ -75,11 +80,10 @@ class Subject(ABC):
             )
         if tangents is not None and mode != "forward":
             raise ArgumentError('tangents= gives the direction for mode="forward". Add that.')
-        recording, wrt = self.record()
-        if isinstance(tangents, Mapping):  # `x` means the argument, even if it is rebound later
-            names = dict(zip(self.point, map(recording.names.__getitem__, wrt), strict=False))
+        if isinstance(tangents, Mapping):
+            names = self.graph_names
             tangents = {names.get(name, name): value for name, value in tangents.items()}
-        return build_trace(recording, wrt, mode, order, grads == "stored", tangents, steps_up_to)
+        return build_trace(*self.record(), mode, order, grads == "stored", tangents, steps_up_to)
 
     def _checked(self, values: Mapping[str, Any], known: Mapping[str, Any]) -> None:
         for name, value in values.items():

@@ -202,3 +202,13 @@ def test_the_lines_are_python_whatever_the_names(name):
     inspector.select(name)
     inspector.press("cleargrad")
     assert len(ast.parse(inspector.code).body) == 3
+
+
+def test_descent_on_an_argument_that_is_rebound():
+    def f(x):
+        x = 2 * x
+        return x * x
+
+    explorer = gv.explore(f, 1.0, rate=0.5)
+    explorer.descend()
+    assert explorer.point == {"x": -3}
