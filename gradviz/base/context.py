@@ -26,6 +26,9 @@ class Place(NamedTuple):
     order: int = 0  # 0 in the forward pass, n in the backward pass of an nth derivative
 
 
+STEERING = ("bool", "int", "index")  # the reads that steer Python, and lose no gradient
+
+
 class Listener:
     """Hears what the engine does. Tapes, traces and plans are listeners."""
 
@@ -98,6 +101,10 @@ class Mode:
         elif inspect.isgeneratorfunction(function):
             wrapper = generator
         return cast(F, functools.wraps(function)(wrapper))
+
+
+# For running the engine on our own account, whatever block the user is in.
+PRIVATE = Mode(grad_enabled=True, differentiating=False, listeners=(), place=Place())
 
 
 class listening(Mode):

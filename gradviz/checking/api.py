@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gradviz.base.context import Mode, Place
+from gradviz.base.context import PRIVATE
 from gradviz.base.errors import ArgumentError, GradvizError, GradvizWarning, RuleError
 from gradviz.checking.claims import claim_of, promoted
 from gradviz.checking.culprit import blame_engine, blame_error
@@ -129,8 +129,7 @@ def _require_entries(point: Mapping[str, Any], outputs: list[Any]) -> None:
 @contextmanager
 def _private() -> Iterator[None]:
     """No Tape hears of the probes, and where they stray outside a domain nothing complains."""
-    mode = Mode(grad_enabled=True, differentiating=False, listeners=(), place=Place())
-    with mode, np.errstate(all="ignore"), warnings.catch_warnings():
+    with PRIVATE, np.errstate(all="ignore"), warnings.catch_warnings():
         for category in (GradvizWarning, RuntimeWarning):
             warnings.simplefilter("ignore", category)
         yield

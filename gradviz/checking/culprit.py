@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gradviz.base.context import STEERING
 from gradviz.base.errors import RuleError
 from gradviz.checking.exact import Budget
 from gradviz.checking.numeric import judge, place
@@ -22,7 +23,6 @@ from gradviz.tracing.recording import Recording
 from gradviz.tracing.subject import GraphSubject, Subject
 
 _MOST_SUSPECTS = 300
-_HARMLESS = ("bool", "int", "index")  # ways of reading a value that lose no gradient
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def blame_cut(outcome: Outcome, culprit: Culprit) -> Culprit | None:
     assert outcome.subject is not None
     recording, wrt = outcome.subject.record()
     stops = [node for node in recording.nodes if _stops_gradient(node)]
-    reads = [read for read in recording.reads if read[1] not in _HARMLESS and read[0].tracked]
+    reads = [read for read in recording.reads if read[1] not in STEERING and read[0].tracked]
 
     def explains(held: list[Node]) -> bool:
         twins: dict[Node, Node] = {}

@@ -10,8 +10,7 @@ import traitlets
 from gradviz.classroom.blanks import blanked
 from gradviz.classroom.marking import Question
 from gradviz.classroom.marks import Marks
-from gradviz.views import theme
-from gradviz.views.outputs import LIVE_CSS
+from gradviz.views.outputs import widget_css
 from gradviz.views.picture import Picture
 
 _STATIC = files("gradviz.classroom") / "static"
@@ -19,12 +18,7 @@ _STATIC = files("gradviz.classroom") / "static"
 
 class QuizWidget(anywidget.AnyWidget):
     _esm = (_STATIC / "quiz.js").read_text("utf-8")
-    _css = (
-        LIVE_CSS
-        + theme.css(".gv-quiz")
-        + f".gv-quiz{{font:14px/1.5 {theme.FONT}}}"
-        + (_STATIC / "quiz.css").read_text("utf-8")
-    )
+    _css = widget_css(".gv-quiz") + (_STATIC / "quiz.css").read_text("utf-8")
     svg = traitlets.Unicode().tag(sync=True)
     blanks: Any = traitlets.List().tag(sync=True)
     answers: Any = traitlets.Dict().tag(sync=True)  # as typed, by question

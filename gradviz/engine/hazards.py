@@ -26,7 +26,7 @@ _MASKED = (
 
 
 def is_finite(value: Any) -> bool:
-    if type(value) is np.float64:
+    if isinstance(value, float):
         return math.isfinite(value)
     # One dot product is the quickest look. It can overflow, so a "no" is checked.
     return math.isfinite(np.vdot(value, value)) or bool(np.isfinite(value).all())

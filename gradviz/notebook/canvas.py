@@ -8,7 +8,7 @@ import ipywidgets
 import traitlets
 
 from gradviz.views import theme
-from gradviz.views.outputs import LIVE_CSS, in_terminal, publish_widget
+from gradviz.views.outputs import in_terminal, publish_widget, widget_css
 from gradviz.views.picture import as_svg
 from gradviz.views.shapes import Page, xml
 
@@ -20,9 +20,8 @@ class Canvas(anywidget.AnyWidget):
 
     _esm = (_STATIC / "canvas.js").read_text("utf-8")
     _css = (
-        LIVE_CSS
-        + theme.css(".gv-canvas")
-        + f".gv-canvas{{font:14px/1.5 {theme.FONT}}}.gv-canvas .gv-code{{font-family:{theme.MONO}}}"
+        widget_css(".gv-canvas")
+        + f".gv-canvas .gv-code{{font-family:{theme.MONO}}}"
         + (_STATIC / "canvas.css").read_text("utf-8")
     )
     markup = traitlets.Unicode().tag(sync=True)

@@ -10,6 +10,7 @@ import ipywidgets
 import numpy as np
 
 from gradviz.base.errors import ArgumentError
+from gradviz.engine.hazards import is_finite
 from gradviz.notebook import plots
 from gradviz.notebook.canvas import Canvas, Panel, button, paper, row, status
 from gradviz.notebook.landscape import Entry, Landscape, Range, moved
@@ -18,7 +19,7 @@ from gradviz.notebook.sliders import Control
 from gradviz.tracing.api import resolve
 from gradviz.tracing.subject import Point, Subject
 from gradviz.tracing.trace import Mode, Trace, unknown_name
-from gradviz.views.heat import is_finite, number_text
+from gradviz.views.heat import number_text
 from gradviz.views.layout_process import LayoutError
 from gradviz.views.options import Options
 from gradviz.views.outputs import table_instead

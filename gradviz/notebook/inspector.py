@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from gradviz.base.context import Mode, Place
+from gradviz.base.context import PRIVATE
 from gradviz.base.errors import ArgumentError, GradvizError
 from gradviz.engine.tensor import Tensor
 from gradviz.notebook.canvas import Canvas, Panel, button, paper, row, status
@@ -95,8 +95,7 @@ class Inspector(Panel):
                 "retain_grad and create_graph."
             )
         name, ticked = self._call(method)
-        private = Mode(grad_enabled=True, differentiating=False, listeners=(), place=Place())
-        with private, warnings.catch_warnings(record=True, action="always") as heard:
+        with PRIVATE, warnings.catch_warnings(record=True, action="always") as heard:
             try:
                 self._sandbox.run(name, method, **{**ticked, **flags})
             except GradvizError as error:

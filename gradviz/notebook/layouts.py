@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gradviz.engine.hazards import is_finite
 from gradviz.tracing.trace import Trace
-from gradviz.views.heat import is_finite
 from gradviz.views.options import Options
 from gradviz.views.picture import Picture
 from gradviz.views.staging import stage
@@ -28,10 +28,8 @@ class Layouts:
         if key not in self._known:
             if len(self._known) >= _KEPT:
                 del self._known[next(iter(self._known))]
-            options = self._options
-            if sum(node.op is not None for node in trace.nodes) <= _MOST_UNFOLDED:
-                is_chosen = options.depth is not None or options.focus
-                options = options if is_chosen else replace(options, depth="all")
+            is_small = sum(node.op is not None for node in trace.nodes) <= _MOST_UNFOLDED
+            options = self._options.unfolded() if is_small else self._options
             self._known[key] = Picture(_widest(trace), stage(trace, options), options)
         return self._known[key]
 

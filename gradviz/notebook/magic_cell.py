@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gradviz.base.context import Listener, Mode, listening
+from gradviz.base.context import STEERING, Listener, Mode, listening
 from gradviz.base.errors import ArgumentError
 from gradviz.base.sites import Site, capture
 from gradviz.engine.handle import value_of
@@ -65,7 +65,7 @@ class _Watcher(Listener):
         self.last = node if node.tracked and not node.place.order else self.last
 
     def on_read(self, node: Node, how: str) -> None:
-        if how in ("bool", "int", "index") and node.op is not None:
+        if how in STEERING and node.op is not None:
             self.branches.append((node, how, capture(0)))
 
 

@@ -1,6 +1,5 @@
 """A copy of a graph, made of real Tensors, on which the engine's own methods are run."""
 
-import re
 from dataclasses import replace
 from itertools import count
 
@@ -8,7 +7,8 @@ from gradviz.engine.accumulate import owner
 from gradviz.engine.graph import ancestry
 from gradviz.engine.node import GradientName, Node
 from gradviz.engine.tensor import Tensor, new_tensor
-from gradviz.ops.op import is_literal
+from gradviz.ops.operands import shape_of
+from gradviz.plans.naming import as_identifier
 from gradviz.tracing.build import build_trace
 from gradviz.tracing.copies import copied
 from gradviz.tracing.recording import Recording
@@ -26,9 +26,8 @@ class Sandbox:
         for node, name in recording.names.items():
             twin = twins[node]
             twin.handle, twin.retain = None, node.retain
-            is_number = node.op is None and not node.tracked and node not in recording.source_names
-            is_number = is_literal(node.value) or (is_number and not node.value.shape)
-            if is_number and node not in recording.outputs:
+            is_constant = node.op is None and not (node.tracked or node in recording.source_names)
+            if is_constant and not shape_of(node.value) and node not in recording.outputs:
                 continue
             twin.name = node.name if isinstance(node.name, GradientName) else name
             self.tensors[name] = tensor = new_tensor(twin)
@@ -53,8 +52,8 @@ class Sandbox:
         """Give each recorded gradient a variable, so that it outlasts a cleargrad."""
         for name, tensor in list(self.tensors.items()):
             grad = tensor._grad
-            is_new = all(grad is not kept for kept in self.tensors.values())
-            if tensor.is_leaf and isinstance(grad, Tensor) and grad.requires_grad and is_new:
+            is_recorded = tensor.is_leaf and isinstance(grad, Tensor) and grad.requires_grad
+            if is_recorded and all(grad is not kept for kept in self.tensors.values()):
                 names = (f"g{_variable(name)}{k if k > 1 else ''}" for k in count(1))
                 variable = next(each for each in names if each not in self.tensors)
                 self.tensors[variable] = grad
@@ -84,7 +83,7 @@ def line_of(name: str, method: str, **options: bool) -> str:
 
 def _variable(name: str) -> str:
     """`dy/dx` and `0.weight` as Python could spell them."""
-    return name if name.isidentifier() else re.sub(r"^(?=\d)|[\W²³¹⁰-⁹₀-₉]", "_", name)
+    return name if name.isidentifier() else as_identifier(name)
 
 
 def _copied_grad(node: Node) -> object:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from gradviz.engine.hazards import is_finite
 from gradviz.tracing.trace import Trace
-from gradviz.views.heat import is_finite
 from gradviz.views.metrics import text_width, wrapped
 from gradviz.views.options import Options
 from gradviz.views.scene import Box, gradient_of, value_of

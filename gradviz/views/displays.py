@@ -6,13 +6,14 @@ import numpy as np
 
 from gradviz.base.text import format_array
 from gradviz.engine.handle import value_of
+from gradviz.engine.hazards import is_finite
 from gradviz.engine.node import Node
 from gradviz.engine.tape import Tape
 from gradviz.engine.tensor import Tensor
 from gradviz.tracing.recording import Recording
 from gradviz.tracing.trace import Trace
 from gradviz.views import theme
-from gradviz.views.heat import heat_svg, is_finite, summary
+from gradviz.views.heat import heat_svg, summary
 from gradviz.views.notation import Notation, applied
 from gradviz.views.shapes import xml
 from gradviz.views.table_formats import NO_MATHJAX, as_html, as_text

@@ -8,10 +8,11 @@ from typing import Any
 import graphviz
 import numpy as np
 
+from gradviz.engine.hazards import is_finite
 from gradviz.tracing.trace import Trace
 from gradviz.views.cards import LOOKS, gradient_label
 from gradviz.views.edges import local_labels
-from gradviz.views.heat import is_finite, number_text, summary
+from gradviz.views.heat import number_text, summary
 from gradviz.views.metrics import wrapped
 from gradviz.views.options import Options
 from gradviz.views.scene import Box, Scene, gradient_of, value_of

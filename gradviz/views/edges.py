@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from gradviz.engine.hazards import is_finite
 from gradviz.tracing.trace import Trace
 from gradviz.views.geometry import Route
-from gradviz.views.heat import is_finite, summary
+from gradviz.views.heat import summary
 from gradviz.views.options import Options
 from gradviz.views.scene import Scene
 from gradviz.views.shapes import Group, Path, Point, Rect, Shape, Text, polygon

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gradviz.base.text import format_number
+from gradviz.engine.hazards import is_finite
 from gradviz.views.shapes import Path, Rect, Segment, Shape, polygon, to_svg, xml
 from gradviz.views.theme import LIGHT
 
@@ -18,10 +19,6 @@ def number_text(value: Any, digits: int = 4) -> str:
     """A number as it is printed in a book: with a true minus sign, `1e−5`, `∞` and `NaN`."""
     text = format_number(value, digits).replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
     return text.replace("-", "−").replace("inf", "∞").replace("nan", "NaN")
-
-
-def is_finite(value: Any) -> bool:
-    return math.isfinite(value) if isinstance(value, float) else bool(np.isfinite(value).all())
 
 
 def summary(value: Any, digits: int = 4) -> str:

@@ -1,7 +1,7 @@
 """How a diagram is to be drawn."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any, Literal
 
@@ -67,6 +67,10 @@ class Options:
                     hint += f' To give a variable a value, write at={{"{name}": {value}}}.'
                 raise ArgumentError(f"A diagram has no option {name!r}. {hint}")
         return cls(**given)
+
+    def unfolded(self) -> "Options":
+        """These with nothing folded, unless the user chose a depth or a focus."""
+        return self if self.depth is not None or self.focus else replace(self, depth="all")
 
     @property
     def shows_values(self) -> bool:

@@ -14,8 +14,13 @@ Bundle = tuple[dict[str, str], dict[str, Any]]
 _SMALLEST = 0.7  # a notebook shrinks a wide picture this far, and then scrolls
 _OUTPUT = ".jp-OutputArea-child"
 
-# A widget that has come alive carries the class `gv-live`, which hides the picture after it.
-LIVE_CSS = f"{_OUTPUT}:has(.gv-live)+{_OUTPUT}:has(.gv-stand-in)+{_OUTPUT}{{display:none}}"
+
+def widget_css(selector: str) -> str:
+    """A widget's colours and font. Once it is alive, its class `gv-live` hides its picture."""
+    return (
+        f"{_OUTPUT}:has(.gv-live)+{_OUTPUT}:has(.gv-stand-in)+{_OUTPUT}{{display:none}}"
+        f"{theme.css(selector)}{selector}{{font:14px/1.5 {theme.FONT}}}"
+    )
 
 
 def _shell() -> Any:

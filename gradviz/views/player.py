@@ -43,8 +43,8 @@ class Player:
     def __init__(self, trace: Trace, options: Options, predict: bool, steps: int | None) -> None:
         self.trace = trace
         is_small = sum(node.op is not None for node in trace.nodes) <= _MOST_UNFOLDED
-        if is_small and len(trace.nodes) <= 3 * _MOST_UNFOLDED and options.depth is None:
-            options = options if options.focus else replace(options, depth="all")
+        if is_small and len(trace.nodes) <= 3 * _MOST_UNFOLDED:
+            options = options.unfolded()
         self._options, self._predict = options, predict
         self._scene = stage(trace, options)
         self._frames = story(trace, {box.node for box in self._scene.boxes}, steps)

@@ -8,8 +8,9 @@ import numpy as np
 
 from gradviz.base.sites import short_file
 from gradviz.base.text import format_array
+from gradviz.engine.hazards import is_finite
 from gradviz.tracing.model import SourceLine
-from gradviz.views.heat import heat_svg, is_finite, number_text, summary
+from gradviz.views.heat import heat_svg, number_text, summary
 from gradviz.views.notation import Notation
 from gradviz.views.picture import Picture
 from gradviz.views.scene import Box, gradient_of, value_of

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from gradviz.engine.hazards import is_finite
 from gradviz.views import theme
-from gradviz.views.heat import heat_shapes, heat_size, is_finite
+from gradviz.views.heat import heat_shapes, heat_size
 from gradviz.views.metrics import text_width, wrapped
 from gradviz.views.picture import CSS, Picture
 from gradviz.views.player_data import is_few, lit, remark, spoken, tile_formula, tile_text, unsolved

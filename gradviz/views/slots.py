@@ -4,7 +4,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gradviz.views.heat import heat_shapes, heat_size, is_finite, number_text, summary
+from gradviz.engine.hazards import is_finite
+from gradviz.views.heat import heat_shapes, heat_size, number_text, summary
 from gradviz.views.metrics import text_width
 from gradviz.views.shapes import Rect, Shape, Text
 

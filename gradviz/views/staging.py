@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gradviz.base.errors import ArgumentError
+from gradviz.engine.hazards import is_finite
 from gradviz.tracing.model import Kind, TraceNode
 from gradviz.tracing.trace import Trace, unknown_name
 from gradviz.views.folding import Fold, Folder, Part
-from gradviz.views.heat import is_finite
 from gradviz.views.hiding import Visible
 from gradviz.views.labels import counted, describe
 from gradviz.views.layout import ranks

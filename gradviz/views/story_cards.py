@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from gradviz.base.text import derivative_name
+from gradviz.engine.hazards import is_finite
 from gradviz.tracing.model import Step, TraceNode
 from gradviz.tracing.trace import Trace
-from gradviz.views.heat import is_finite
 from gradviz.views.notation import Notation
 from gradviz.views.terms import partial
 

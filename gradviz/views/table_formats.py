@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gradviz.engine.hazards import is_finite
 from gradviz.symbolic.latex import latex_paragraph
 from gradviz.views import theme
-from gradviz.views.heat import heat_svg, is_finite
+from gradviz.views.heat import heat_svg
 from gradviz.views.shapes import printable, xml
 from gradviz.views.table_rows import Contents, Equation, Row
 
