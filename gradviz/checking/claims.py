@@ -79,8 +79,8 @@ def claim_of(subject: Subject, grad: Any, has_wrt: bool, was_single: bool) -> Cl
     def evaluate(moved: Mapping[str, Any]) -> list[Vector]:
         return [_numbers(y, "The function's value") for y in leaves(loss.call(moved)) or [None]]
 
-    traced, untraced = _traced(plain(_limited(loss.function), list(values)), evaluate({}))
     outputs, name = evaluate({}), getattr(subject.function, "__name__", "")
+    traced, untraced = _traced(plain(_limited(loss.function), list(values)), outputs)
     name = name if name.isidentifier() and not subject._line else "f"
     if traced is not None and len(outputs) == 1:
         recording = traced.record()[0]

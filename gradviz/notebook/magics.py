@@ -102,16 +102,15 @@ def _show(subject: Subject, request: Request, names: dict[str, Any]) -> None:
             options["mode"] = "forward"
         return load(_MAKERS[kind])(subject, order=request.order, **options)
 
-    trace = view("trace")
     if request.bind:
-        names[request.bind] = trace
+        names[request.bind] = view("trace")
     kinds = [kind for kind in VIEWS if kind in request.switches]
     for kind in kinds if {"steps", "sliders"} & request.switches else ["draw", *kinds]:
         display(view(kind))  # type: ignore[no-untyped-call]
     if request.save:
         kind = SAVED_AS[Path(request.save).suffix.lower()]
         if kind == "trace":
-            write_file(request.save, trace.to_json())
+            write_file(request.save, view(kind).to_json())
         else:
             view(kind).save(request.save)
         print(f"Saved {request.save}")
