@@ -152,7 +152,7 @@ def _doubt(survey: Survey, probe: Probe) -> Numeric:
         reason = (
             f"The slope {at} depends on the step: it is {format_number(found.slope[row], 4)} at "
             f"some and {format_number(found.rival[row], 4)} at others, as on a fine staircase. "
-            "Look for rounding, float32 or cancellation inside the function."
+            "Look for jumps, rounding, float32 or cancellation inside the function."
         )
     else:
         error = probe.error[SUM]

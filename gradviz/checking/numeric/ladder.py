@@ -40,6 +40,7 @@ class Estimate(NamedTuple):
     step: Vector
     rival: Vector  # another slope, which the function has at much longer or shorter steps; or NaN
     rival_error: Vector
+    is_torn: Vector  # is the rival as likely to be the true slope?
     trouble: Trouble
 
 
@@ -192,8 +193,20 @@ class Ladder:
             step,
             np.where(has_stairs, close_up[0], np.where(is_trusted, np.nan, rival)),
             np.where(has_stairs, close_up[1], rival_error),
+            self._may_be_own(*close_up, windows.slope[best], error),
             self._trouble(),
         )
+
+    def _may_be_own(self, near: Vector, near_error: Vector, far: Vector, error: Vector) -> Vector:
+        """Could the stairs be the function's own jumps, so that the slope between them is true?
+
+        At an input of 1e-8, a sawtooth of that size looks just like the rounding of 1e8 + x.
+        """
+        apart = np.abs(near - far)
+        are_two_slopes = (np.abs(near) > near_error) & (apart > near_error + error)
+        is_wide = self._stair > 0.01 * self._line.size * apart
+        is_high = self._stair > 1e-6 * self._at(self._step(self._bottom))[1]  # even for float32
+        return np.asarray(are_two_slopes & is_wide & is_high)
 
     @staticmethod
     def _from_afar(windows: _Windows) -> tuple[Vector, Vector]:

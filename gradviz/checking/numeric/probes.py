@@ -49,9 +49,10 @@ class Probe:
 
     @property
     def is_disputed(self) -> Vector:
-        """Does the claim differ, yet match the slope at much longer or shorter steps?"""
-        apart = np.abs(self.claimed - self.estimate.rival)
-        return np.asarray(self.differs & (apart <= self.estimate.rival_error + self.slack))
+        """Are there two slopes, at long and short steps, and does the claim match just one?"""
+        found = self.estimate
+        is_rival = np.abs(self.claimed - found.rival) <= found.rival_error + self.slack
+        return np.where(self.differs, is_rival, found.is_torn & ~is_rival)
 
     @property
     def is_wrong(self) -> Vector:

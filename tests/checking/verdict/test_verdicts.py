@@ -207,3 +207,10 @@ def test_higher_orders(order, expected):
 
 def test_higher_orders_of_arrays():
     assert gv.check(lambda a, b: np.tanh(a * b), np.array([0.3, 0.7]), 1.5, order=3)
+
+
+@pytest.mark.parametrize("unit", [1e-8, 1e-12])
+def test_a_functions_own_jumps_near_a_tiny_input_are_not_taken_for_rounding(unit):
+    f = opaque(lambda x: (x / unit) % 1)  # from afar it is noise around a slope of 0
+    assert gv.check(f, 2.4 * unit, grad=1 / unit).verdict == "pass"
+    assert gv.check(f, 2.4 * unit, grad=0.0).verdict != "pass"
