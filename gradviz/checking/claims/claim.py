@@ -13,14 +13,13 @@ from gradviz.base.errors import ArgumentError, GraphError, RuleError, ShapeError
 from gradviz.checking.claims.author import Author, in_own_types
 from gradviz.checking.claims.forms import (
     SEQUENCES,
-    argument_leaves,
     by_argument,
     is_one,
     left_over,
     miscounted,
     numbers,
 )
-from gradviz.checking.claims.keys import flattened, gradients_in, is_a_namespace, variable_among
+from gradviz.checking.claims.keys import flattened, gradients_in, variable_among
 from gradviz.checking.claims.links import rounding
 from gradviz.checking.claims.traced import MOST_NODES, TOO_LONG, traced
 from gradviz.checking.claims.witness import unwitnessed
@@ -38,9 +37,6 @@ from gradviz.tracing.subjects.function import FunctionSubject
 from gradviz.tracing.subjects.printing import unheard
 from gradviz.tracing.subjects.subject import GraphSubject, Point, Subject
 from gradviz.tracing.trace import Trace
-
-# Data need no gradient, and only its name tells a forgotten weight from data.
-_WEIGHTS = re.compile(r"(?:w|b|bias|weights?|theta)_?\d*", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
@@ -71,6 +67,7 @@ class Claim:
     keys: Mapping[str, Any] = field(default_factory=dict)  # what the user calls each gradient
     is_in_order: bool = False  # were the gradients given by position, and not by name?
     has_momentum: bool = False
+    unchecked: list[str] = field(default_factory=list)  # the float arguments that have no gradient
 
     @cached_property
     def trace(self) -> Trace | None:
@@ -172,41 +169,25 @@ def claim_of(reading: Reading) -> Claim:
     dout = fitted(reading.dout, outputs)
     problem = _problem(point, evaluate, _named(outputs, plain, graph), values, is_single, dout)
     problem.cost = MOST_NODES if untraced == TOO_LONG else max(len(nodes), 1)
-    is_found = (
-        isinstance(given, Mapping) and not has_wrt and is_a_namespace(given, subject.arguments)
-    )
-    notes = [*reading.notes, *_unchecked(reading, values, others, is_found)]
+    notes = list(reading.notes)
+    notes += [f"Not checked, as of no argument: {listed(others)}."] if others else []
     notes += [f"Finite differences judge alone. {untraced}"] if untraced else []
     claim = Claim(problem, values, graph, dout, plain, author, notes, reading.doubt)
     claim.is_in_order, claim.has_momentum = isinstance(given, SEQUENCES), reading.has_momentum
+    claim.unchecked = [name for name in subject.arguments if name not in values]
     return claim.finished()
 
 
 def _named(outputs: list[Vector], plain: FunctionSubject, graph: Subject | None) -> Point:
-    name = getattr(plain.function, "__name__", "")
-    name = name if name.isidentifier() and not plain._line else "f"
+    """An output that has no name is the `cost` of `compute_cost`, the `J` of `J`, or else `f`."""
+    function = "" if plain._line else getattr(plain.function, "__name__", "")
+    word = re.search("loss|cost", function.lower())
+    name = word[0] if word else function if 0 < len(function) <= 2 else "f"
     if graph is not None and len(outputs) == 1:
         recording = graph.record()[0]
-        if recording.outputs[0] in recording.source_names:
-            name = recording.names[recording.outputs[0]]
+        own = recording.source_names.get(recording.outputs[0], function)
+        name = name if own == function else recording.names[recording.outputs[0]]
     return {name if len(outputs) == 1 else f"{name}[{k}]": y for k, y in enumerate(outputs)}
-
-
-def _unchecked(reading: Reading, values: Point, others: list[str], is_found: bool) -> list[str]:
-    """What the user may take to have been checked: any argument, if the gradients were found
-    among their variables, and else the rest of a container, and the weights."""
-    subject, is_told = reading.subject, any(n.startswith("No gradient") for n in reading.notes)
-    holders = {name.partition("[")[0] for name in values if "[" in name}
-    missing = [
-        name
-        for name in argument_leaves(subject)
-        if name in subject.arguments and name not in values
-        if is_found
-        or name.partition("[")[0] in holders
-        or (_WEIGHTS.fullmatch(name) and not is_told)
-    ]
-    notes = [f"No gradient was given for {listed(missing)}."] if missing else []
-    return notes + ([f"Not checked, as of no argument: {listed(others)}."] if others else [])
 
 
 def listed(names: list[str], most: int = 6) -> str:

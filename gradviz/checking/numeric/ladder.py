@@ -205,7 +205,8 @@ class Ladder:
         apart = np.abs(near - far)
         are_two_slopes = (np.abs(near) > near_error) & (apart > near_error + error)
         is_wide = self._stair > 0.01 * self._line.size * apart
-        is_high = self._stair > 1e-6 * self._at(self._step(self._bottom))[1]  # even for float32
+        # Higher than the rounding of f in float32, or of a term of about 1 in float64.
+        is_high = self._stair > np.fmax(1e-6 * self._at(self._step(self._bottom))[1], 1e-13)
         return np.asarray(are_two_slopes & is_wide & is_high)
 
     @staticmethod

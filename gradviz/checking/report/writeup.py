@@ -1,5 +1,7 @@
 """Put an Outcome into words."""
 
+import functools
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -20,6 +22,8 @@ from gradviz.tracing.trace import Trace
 
 # A longer graph takes seconds to derive, and seldom has a short formula.
 _FEW_OPERATIONS, _MOST_OPERATIONS = 16, 32
+# Data need no gradient, and only its name tells a forgotten weight from data.
+_WEIGHTS = re.compile(r"\b(w|b|bias|weights?|theta|gamma|beta|params|parameters)_?\d*\b", re.I)
 
 
 def write_up(
@@ -41,8 +45,8 @@ def write_up(
     culprit = next(iter(blame.culprits), None)
     headline = _headline(outcome, blame)
     if outcome.verdict == "pass":  # what a pass leaves open belongs in its first line
-        gaps = [note for note in notes if note.startswith("No gradient")]
-        headline, notes = " ".join([headline, *gaps]), [n for n in notes if n not in gaps]
+        gaps, notes = _gaps(notes, claim.unchecked if claim else [])
+        headline = " ".join([headline, *gaps])
     elif culprit and not (culprit.slip or culprit.cure or outcome.is_engine) and 0 < error < 1e-3:
         headline += (
             " It is right to three digits. If that is because the forward pass has a small "
@@ -70,6 +74,17 @@ def write_up(
         _others=tuple(blame.culprits[1:]),
         _trace=blame.trace,
     )
+
+
+def _gaps(notes: list[str], unchecked: list[str]) -> tuple[list[str], list[str]]:
+    """What the first line says of missing gradients, and the other notes."""
+    gaps = [note for note in notes if note.startswith("No gradient")]
+    notes = [note for note in notes if note not in gaps]
+    told = {word.rstrip(",") for gap in gaps for word in gap.split()}
+    if names := [name for name in unchecked if name not in told]:
+        is_urgent = any(map(_WEIGHTS.search, names))
+        (gaps if is_urgent else notes).append(f"No gradient was given for {listed(names)}.")
+    return gaps, notes
 
 
 def _by_variable(outcome: Outcome) -> Iterator[GradientStep]:
@@ -143,6 +158,10 @@ def _headline(outcome: Outcome, blame: Blame) -> str:
     text = f"{whose} agrees with {agreeing}" + (f", up to order {order}." if order > 1 else ".")
     if outcome.ignored:
         text += f" But the function ignores {listed(outcome.ignored)}, where 0 proves nothing."
+    if outcome.constants:
+        text += (
+            f" But {listed(outcome.constants)}, which can hide a slip. Check with random values."
+        )
     if zeros := _all_zeros(outcome):
         text += (
             f" But that of {listed(zeros)} is all zeros here, as with dead ReLUs or weights of 0, "
@@ -182,7 +201,12 @@ def _right_formulas(outcome: Outcome, claim: Claim | None, is_late: bool) -> lis
 
     wrong = [problem.locate(p.entries[0])[0] for p in outcome.probes if p.is_wrong.any()]
     names = dict.fromkeys([*problem.misshapen, *wrong])
-    found = right_formulas(subject, names, claim.plain, claim.dout)
+    if (plain := claim.plain) is not None and claim.dout is None:
+        # A graph's unnamed output takes its function's name, so give it the one in the table.
+        function = functools.wraps(plain.function, updated=())(functools.partial(plain.function))
+        function.__name__ = problem.rows[SUM].name[0]
+        plain = plain.variant(function)
+    found = right_formulas(subject, names, plain, claim.dout)
     return [("Formula", "; ".join(found))] if found else []
 
 

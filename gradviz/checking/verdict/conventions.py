@@ -7,6 +7,8 @@ import numpy as np
 
 from gradviz.base.text import format_number
 from gradviz.checking.claims.claim import Claim, listed
+from gradviz.checking.claims.forms import argument_leaves
+from gradviz.checking.claims.keys import is_numbers
 from gradviz.checking.verdict.answers import Answers, AtPoint
 from gradviz.checking.verdict.outcome import Outcome
 from gradviz.engine.core.node import Node
@@ -64,9 +66,8 @@ def _reordered(answers: Answers, wrong: list[str]) -> str:
 
 
 def _averaged(answers: Answers, wrong: list[str]) -> str:
-    values, out = answers.claim.values, answers.claim.problem.outputs[0]
-    is_every_weight = len(wrong) == len(values) - 1 and (wrong[1:] or _input(answers) not in wrong)
-    for size in {*np.shape(out)[:1], *np.shape(out)[-1:]} if is_every_weight else ():
+    values = answers.claim.values
+    for size in _batch_sizes(answers, wrong):
         if not answers.wrong({name: size * values[name] for name in wrong}):
             return (
                 f"The gradients of {listed(wrong)} are exactly 1/{size} of the right ones. That is "
@@ -74,6 +75,27 @@ def _averaged(answers: Answers, wrong: list[str]) -> str:
                 "does not, take the division out."
             )
     return ""
+
+
+def _batch_sizes(answers: Answers, weights: list[str]) -> list[int]:
+    """What the number of examples may be, if these are all of the layer's weights.
+
+    Examples lie along the first axis, or in the columns of a matrix. The output and the data have
+    them there, and whatever else has a gradient is data.
+    """
+    claim = answers.claim
+    assert claim.plain is not None
+    out = claim.problem.outputs[0]
+    others = {k: np.shape(x) for k, x in argument_leaves(claim.plain).items() if is_numbers(x)}
+    others = {k: shape for k, shape in others.items() if k not in weights}
+    sizes = []
+    for axis in (0, -1) if out.ndim == 2 else (0,) if out.ndim else ():
+        data = {k for k, shape in others.items() if shape and shape[axis] == out.shape[axis]}
+        if data and data >= claim.values.keys() - weights:
+            sizes.append(out.shape[axis])
+    # Where both would do, as in a layer norm, the one that every weight has is the width.
+    shapes = [answers.point[name].shape for name in weights]
+    return [n for n in sizes if not all(n in shape for shape in shapes)] or sizes
 
 
 def _input(answers: Answers) -> str:
@@ -88,7 +110,9 @@ def _decayed(answers: Answers, wrong: list[str]) -> str:
         return ""
     clues = answers.clues(first)
     [rate] = clues.solve(clues.measure(values[first]) - clues.expected, point[first])
-    if not rate > 0 or answers.wrong({k: values[k] - rate * point[k] for k in wrong}):
+    # At a rate of 1, the sum was begun from a copy of the weights and not from zeros.
+    is_a_rate = rate > 0 and not np.isclose(rate, 1, 1e-3)
+    if not is_a_rate or answers.wrong({k: values[k] - rate * point[k] for k in wrong}):
         return ""
     return (
         f"Your gradient of {listed(wrong)} is the right one plus {format_number(rate, 4)} times "

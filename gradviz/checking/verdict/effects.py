@@ -1,13 +1,17 @@
-"""A gradient of zero proves nothing where the variable was given no chance to matter."""
+"""A right gradient proves little where a value was given no chance to matter."""
 
 from contextlib import suppress
 
 import numpy as np
 
+from gradviz.base.reach.walk import Reach
+from gradviz.base.text import format_number
 from gradviz.checking.claims.claim import Claim, listed
+from gradviz.checking.claims.forms import argument_leaves
 from gradviz.checking.numeric.ladder import Vector
 from gradviz.checking.numeric.problem import SUM, Function, Problem, flat
 from gradviz.checking.verdict.outcome import Outcome
+from gradviz.engine.core.graph import ancestry
 from gradviz.tracing.subjects.subject import GraphSubject
 
 
@@ -42,6 +46,7 @@ def weigh(outcome: Outcome, claim: Claim) -> None:
     """Withhold a verdict that rests on such a zero."""
     problem = outcome.problem
     outcome.ignored = ignored(outcome)
+    outcome.constants = _constant_factors(claim) if outcome.verdict == "pass" else []
     if outcome.verdict == "pass" and claim.doubt:
         outcome.withhold(claim.doubt)
     elif len(outcome.ignored) == len(problem.point) and claim.plain is not None:
@@ -56,6 +61,31 @@ def weigh(outcome: Outcome, claim: Claim) -> None:
             "gradient of ones the right answer is 0, and many wrong backward passes give 0 too. "
             "Use gv.check_layer, which draws a random upstream gradient, or pass a random dout=."
         )
+
+
+def _constant_factors(claim: Claim) -> list[str]:
+    """A forgotten factor of ones changes nothing. Variables are moved to find that out, but any
+    other array may be a mask or labels, for which other values would mean nothing."""
+    if claim.plain is None:
+        return []
+    arguments = argument_leaves(claim.plain)
+    reach = Reach({"f": claim.plain.function, **arguments})
+    variables = [arguments[name] for name in claim.problem.point]
+    held = [
+        x
+        for x in reach.arrays
+        if x.dtype.kind == "f" and x.size > 1 and x.min() == x.max()
+        if not any(np.may_share_memory(x, variable) for variable in variables)
+    ]
+    if claim.subject is None:  # zeros are most often a bias, or room for a gradient
+        held = [x for x in held if x.any()]
+    elif held:
+        recording, wrt = claim.subject.record()
+        steps = ancestry(recording.outputs, tracked_only=False)
+        factors = [p for n in steps if n.op and n.op.family != "sum" for p in n.parents]
+        values = [np.ravel(p.value) for p in factors if p.op is None and p not in wrt]
+        held = [x for x in held if any(np.array_equal(x.ravel(), value) for value in values)]
+    return [f"{reach.path(x)} is all {format_number(x.flat[0], 4)}" for x in held]
 
 
 def _is_summed_away(outcome: Outcome, claim: Claim, name: str) -> bool:

@@ -46,6 +46,7 @@ class Outcome:
         self.verdict, self.belief = self._decision()
         self.doubt = self.numeric.reason
         self.ignored: list[str] = []  # the variables that the function makes no use of
+        self.constants: list[str] = []  # "gamma is all 1", for each such factor that is no variable
 
     def withhold(self, doubt: str) -> None:
         self.verdict, self.belief, self.doubt = "inconclusive", "", doubt

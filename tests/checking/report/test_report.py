@@ -165,3 +165,15 @@ def test_names_appear_as_typed(name):
     assert escape(name) in report._repr_html_() and "<b>" not in report._repr_html_()
     figure = Figure()
     assert name in report.plot(figure.subplots()).get_title()
+
+
+@pytest.mark.parametrize(
+    ("function", "output"), [("computeCost", "cost"), ("value_and_gradient", "f"), ("J", "J")]
+)
+def test_an_unnamed_output_has_one_short_name_in_the_table_and_the_formula(function, output):
+    def f(w):
+        return w @ w, w
+
+    f.__name__ = function
+    text = str(gv.check(f, np.array([1.0, 2.0]), grad=True))
+    assert f"d{output}/dw[0]" in text and f"∂{output}/∂w = 2 w" in text

@@ -63,7 +63,34 @@ def scaled(x, gain):
     return np.sum(np.tanh(x) * gain)
 
 
+def scale_and_shift(x, gamma, beta):
+    return x * gamma + beta
+
+
+def divided(by, db_by):
+    return lambda g, x, gamma: (g * gamma, (g * x).sum(0) / by, g.sum(0) / db_by)
+
+
+def lookup(backward):
+    return layer(lambda ids, table: table[ids], backward, np.array([2, 0]), W)
+
+
+def rows_of(g, ids, start):
+    np.add.at(start, ids, g)
+    return start
+
+
+def step(g, x, h, w):
+    return g @ w.T, g, x.T @ g / len(x)
+
+
 UNDECIDED = {
+    "gamma and beta are exactly 1/5": lambda: layer(scale_and_shift, divided(5, 5), X, X[0], X[1]),
+    "table are exactly 1/2": lambda: lookup(lambda g, ids: rows_of(g, ids, 0 * W) / 2),
+    "w are exactly 1/5": lambda: layer(lambda x, h, w: x @ w + h, step, X, X[:, :3] + 1, W),
+    "b are exactly 1/4": lambda: layer(
+        lambda x, b: x + b, lambda g: (g, g.mean(1, keepdims=True)), X, Y[:, None]
+    ),
     "another order": lambda: layer(
         affine, lambda g, cache: (cache[0].T @ g, g.sum(0), g @ cache[1].T), X, W, B
     ),
@@ -92,6 +119,11 @@ UNDECIDED = {
 
 # Each is next to one of the above.
 WRONG = {
+    "divided by the width": lambda: layer(Dense(lambda old, g: g / 3), X),
+    "by a width that x has too": lambda: layer(scale_and_shift, divided(4, 4), X, X[0], X[1]),
+    "one weight of two averaged": lambda: layer(scale_and_shift, divided(1, 5), X, X[0], X[1]),
+    "by the width of a table": lambda: lookup(lambda g, ids: rows_of(g, ids, 0 * W) / 3),
+    "begun from a copy": lambda: lookup(lambda g, ids, table: rows_of(g, ids, table.copy())),
     "a factor with no momentum": lambda: layer(Dense(lambda old, g: old + 0.1 * g), X),
     "weights subtracted": lambda: layer(Dense(lambda old, g: g - 0.01 * W), X),
     "dout ignored": lambda: layer(lambda x: np.sin(x), lambda dout: np.cos(X), X),
@@ -126,3 +158,37 @@ def test_a_pass_says_what_it_leaves_open():
     assert dead and "that of x is all zeros" in dead.reason
     no_db = check(lambda w, b: np.sum(X @ w + b), W[:, 0], 0.5, grad=X.sum(axis=0))
     assert no_db and "No gradient was given for b" in no_db.reason
+
+
+def test_every_argument_without_a_gradient_is_named_but_data_not_in_the_first_line():
+    report = check(lambda v, X, y: np.sum(X @ v * y), W[:, 0], X, Y, grad=Y @ X)
+    assert report and "No gradient" not in report.reason
+    assert "No gradient was given for X and y." in str(report)
+
+
+@pytest.mark.parametrize("gain", [np.ones(3), np.full(3, 1.0, np.float32)])
+def test_a_pass_names_a_factor_of_ones_that_is_no_variable(gain):
+    def forgetful(x, *rest):
+        return 1 - np.tanh(x) ** 2
+
+    def untraced(x):
+        return np.sum(np.tanh(np.ndarray.copy(np.asarray(x))) * gain)
+
+    for report in (
+        check(scaled, B, gain, grad=forgetful),
+        check(lambda x: scaled(x, gain), B, grad=forgetful),
+        check(untraced, B, grad=forgetful),
+        layer(lambda x, gain: x * gain.reshape(1, 3), lambda g: g, W, gain),
+    ):
+        assert report and "gain is all 1, which can hide a slip" in report.reason
+
+
+def test_a_pass_is_silent_on_constants_that_hide_no_factor():
+    bias, log = np.zeros(3), np.ones(5)
+
+    def f(x):
+        log[0] = 1
+        return np.sum((x + bias) ** 2 * np.ones(3))
+
+    report = check(f, B, grad=2 * B)
+    assert report and "But" not in report.reason

@@ -211,6 +211,7 @@ def test_higher_orders_of_arrays():
 
 @pytest.mark.parametrize("unit", [1e-8, 1e-12])
 def test_a_functions_own_jumps_near_a_tiny_input_are_not_taken_for_rounding(unit):
-    f = opaque(lambda x: (x / unit) % 1)  # from afar it is noise around a slope of 0
-    assert gv.check(f, 2.4 * unit, grad=1 / unit).verdict == "pass"
-    assert gv.check(f, 2.4 * unit, grad=0.0).verdict != "pass"
+    f = opaque(lambda x: np.sum((x / unit) % 1 * [1, 0] + x / unit * [0, 1]))
+    x = np.array([2.4, 1.0]) * unit  # from afar, the sawtooth is noise around a slope of 0
+    assert gv.check(f, x, grad=np.array([1, 1]) / unit).verdict == "pass"
+    assert gv.check(f, x, grad=np.array([0, 1]) / unit).verdict != "pass"
