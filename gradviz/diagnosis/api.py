@@ -8,7 +8,9 @@ import numpy as np
 from gradviz.base.context import Mode
 from gradviz.diagnosis import depth, parameters, units, values
 from gradviz.diagnosis.findings import Finding, Findings
+from gradviz.diagnosis.networks import Network
 from gradviz.diagnosis.sweep import Sweep
+from gradviz.diagnosis.symmetry import symmetry
 from gradviz.engine.passes.accumulate import owner
 from gradviz.engine.tensor.tensor import Tensor
 from gradviz.engine.transforms.trees import leaves
@@ -52,11 +54,16 @@ def diagnose(
             *values.broadcasts(sweep),
             *parameters.leftovers(sweep, given),
             *(parameters.uncleared if recording.foreign else parameters.rebound)(sweep),
+            *parameters.erased(sweep),
             *parameters.disconnected(sweep, absent),
         ]
         if not spoiled:  # sizes mean nothing beside a NaN
-            for look in (units.dead_relus, units.saturation, units.clipping, depth.depth):
-                found += look(sweep)
+            network = Network(sweep)
+            # Weights of 0 also close every ReLU, and then those cures would mislead.
+            looks = (units.dead_relus, units.saturation, units.clipping, depth.depth)
+            found += list(symmetry(sweep, network)) or [
+                finding for look in looks for finding in look(sweep, network)
+            ]
     return Findings(_once_for_each_line(found))
 
 

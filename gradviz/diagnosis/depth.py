@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gradviz.diagnosis.findings import Finding
+from gradviz.diagnosis.networks import Network, is_activation
 from gradviz.diagnosis.sweep import Sweep, has_weights, meant
-from gradviz.diagnosis.units import is_activation
 from gradviz.engine.core.node import Node
 from gradviz.ops.elementwise.arithmetic import mul, neg
 
@@ -19,9 +19,9 @@ _EXPLODING = (3.0, 2.5)
 _SMALL = 2.0  # powers of ten under the gradient of the output
 
 
-def depth(sweep: Sweep) -> Iterator[Finding]:
+def depth(sweep: Sweep, network: Network) -> Iterator[Finding]:
     levels = _levels(sweep)
-    if not _is_a_network(levels):
+    if not _is_deep(network, levels):
         return
     # What lies between the last layer of weights and the output is the loss.
     is_layer = [any(map(has_weights, nodes)) for nodes in levels]
@@ -56,20 +56,22 @@ def depth(sweep: Sweep) -> Iterator[Finding]:
         )
 
 
-def _is_a_network(levels: list[list[Node]]) -> bool:
-    """Does it have layer after layer of weights, or of activations?
+def _is_deep(network: Network, levels: list[list[Node]]) -> bool:
+    """Does it have layer after layer of activations, or of weights?
 
-    Newton's method and power iteration forget where they started, and compound interest grows,
-    as they should.
+    Newton's method and a Markov chain forget where they started, and compound interest grows,
+    as they should. So a matrix or two that are used again and again make no layers.
     """
+    matrices = {w for n in network.layers for w in network.weights_of(n) if np.ndim(w.value) > 1}
+    products = set(network.layers if len(matrices) >= _DEEP // 2 else ())
 
     def is_layer(node: Node) -> bool:
-        is_learnt = has_weights(node) and sum(parent.tracked for parent in node.parents) > 1
-        return is_learnt or is_activation(node)
+        is_learnt = node in products and sum(parent.tracked for parent in node.parents) > 1
+        return is_learnt or (node in network.inside and is_activation(node))
 
     def is_weight_times_state(node: Node) -> bool:  # h = w * h: the smallest recurrent network
-        is_chain = node.op is mul and all(p.op in (None, mul) for p in node.parents)
-        return is_chain and all(parent.tracked for parent in node.parents)
+        is_chain = all(p.tracked and p.op in (None, node.op) for p in node.parents)
+        return is_chain and (node.op is mul or has_weights(node))
 
     layers = sum(any(map(is_layer, nodes)) for nodes in levels)
     return layers >= _DEEP // 2 or all(any(map(is_weight_times_state, nodes)) for nodes in levels)

@@ -99,6 +99,18 @@ def uncleared(sweep: Sweep) -> Iterator[Finding]:
         yield sweep.finding("accumulated", None, message, cure)
 
 
+def erased(sweep: Sweep) -> Iterator[Finding]:
+    foreign = sweep.recording.foreign
+    if foreign is not None and foreign.erased:
+        yield sweep.finding(
+            "erased",
+            next(iter(foreign.erased.values())),
+            f"The .grad of {_listed(map(sweep.name, foreign.erased))} is cleared between this "
+            "backward pass and the optimizer's step, so nothing is learnt.",
+            "Use the order `optimizer.zero_grad()`, `loss.backward()`, `optimizer.step()`.",
+        )
+
+
 def _multiple(stored: Any, fresh: Any) -> int:
     """The whole number by which one array is the other, or 0."""
     size = float(np.abs(fresh).max(initial=0))

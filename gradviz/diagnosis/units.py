@@ -1,6 +1,7 @@
 """Units that pass no gradient: dead ReLUs, saturation and clipping.
 
 A healthy network has some of each, so a finding needs most of a layer, and some harm.
+Outside a network it needs a loss that would have every entry move, while none can.
 """
 
 import math
@@ -11,17 +12,12 @@ from typing import Any
 import numpy as np
 
 from gradviz.diagnosis.findings import Finding
+from gradviz.diagnosis.networks import Network, is_relu, squashing
 from gradviz.diagnosis.sweep import Sweep, family, has_weights, is_number, meant
-from gradviz.engine.core.graph import ancestry
+from gradviz.engine.core.graph import ancestry, depending_on
 from gradviz.engine.core.node import Node
-from gradviz.ops.arrays.indexing import setitem_op
-from gradviz.ops.elementwise import activations
-from gradviz.ops.elementwise.activations import relu, sigmoid
-from gradviz.ops.elementwise.arithmetic import add, div, mul, sub
-from gradviz.ops.elementwise.elementary import exp
-from gradviz.ops.elementwise.logic import where_op
-from gradviz.ops.elementwise.piecewise import clip_op, maximum
-from gradviz.ops.op import Op
+from gradviz.ops.elementwise.arithmetic import add, mul, pow, square, sub
+from gradviz.ops.elementwise.piecewise import clip_op
 
 _DEAD = 0.75  # of the units of a layer
 _CHANCE = 1e-3  # of as many being dead in a healthy layer, where each is with a chance of a half
@@ -29,7 +25,6 @@ _FLAT = 0.99  # |tanh| from here on has under 2% of its steepest slope
 _SATURATED = 0.85  # of the entries; a well-trained tanh layer can reach three quarters
 _CLIPPED = 0.5
 _HELD_BACK = 0.25  # of the entries: flat, although the loss would have them move back
-_ACTIVATIONS = {op for op in vars(activations).values() if isinstance(op, Op)}
 
 
 def _layers(sweep: Sweep, is_wanted: Callable[[Node], bool]) -> list[list[Node]]:
@@ -45,24 +40,27 @@ def _pooled(values: list[Any]) -> np.ndarray[Any, Any]:
     return np.concatenate([np.ravel(value) for value in values])
 
 
-def _is_relu(node: Node) -> bool:
-    if meant(node) in (mul, where_op, setitem_op) and np.ndim(node.value):  # by a mask: z * (z > 0)
-        [z, *others] = [p.value for p in node.parents if p.tracked] or [0]
-        return not others and bool(np.any(z < 0)) and np.array_equal(node.value, np.maximum(z, 0))
-    return meant(node) is relu or (
-        meant(node) is maximum and any(is_number(p, 0) for p in node.parents)
-    )
+def _is_stuck(sweep: Sweep, layer: list[Node], side: np.ndarray[Any, Any]) -> bool:
+    """Is every entry flat, at the wrong end for a squared error? A lone neuron can be."""
+    if not np.all(side * _pooled([sweep.grads[each] for each in layer]) > 0):
+        return False
+    return any(map(_is_an_error, depending_on(layer, sweep.path)))
 
 
-def is_activation(node: Node) -> bool:
-    return _is_relu(node) or _squashing(node) is not None or meant(node) in _ACTIVATIONS
+def _is_an_error(node: Node) -> bool:
+    is_square = meant(node) is square or (meant(node) is pow and is_number(node.parents[1], 2))
+    if is_square or (meant(node) is mul and node.parents[0] is node.parents[1]):
+        return meant(node.parents[0]) is sub
+    return node.op is not None and node.op.pairs_entries
 
 
-def dead_relus(sweep: Sweep) -> Iterator[Finding]:
+def dead_relus(sweep: Sweep, network: Network) -> Iterator[Finding]:
     hidden = _before_weights(sweep)
-    for layer in _layers(sweep, _is_relu):
+    for layer in _layers(sweep, is_relu):
         node = layer[0]
         is_off = _pooled([each.value for each in layer]) == 0
+        if network.inside.isdisjoint(layer) and not _is_stuck(sweep, layer, -1 * is_off):
+            continue
         dead, units = _dead_units(node.value)
         if is_off.all() and not _is_hinge(node) and _starves(sweep, layer):
             count = "Its input is" if is_off.size == 1 else f"All {is_off.size} of its inputs are"
@@ -129,18 +127,13 @@ def _starves(sweep: Sweep, layer: list[Node]) -> bool:
     return any(x in behind and not np.any(sweep.grads.get(x, 0)) for x in sweep.wrt)
 
 
-def _squashing(node: Node) -> Op | None:
-    """The operation if it goes flat at both ends; sigmoid for 1 / (1 + exp(...)) written out."""
-    if meant(node) is div and is_number(node.parents[0], 1) and meant(node.parents[1]) is add:
-        terms = node.parents[1].parents
-        if any(is_number(t, 1) for t in terms) and any(meant(t) is exp for t in terms):
-            return sigmoid
-    return node.op if node.op is not None and node.op.limits else None
-
-
-def _is_harmful(sweep: Sweep, layer: list[Node], side: np.ndarray[Any, Any]) -> bool:
+def _is_harmful(
+    sweep: Sweep, network: Network, layer: list[Node], side: np.ndarray[Any, Any]
+) -> bool:
     """`side` is 1 or -1 where an entry is stuck high or low. A confident, right answer is stuck
     where the loss wants it; the harm is in those that it would move back."""
+    if network.inside.isdisjoint(layer):
+        return _is_stuck(sweep, layer, side)
     node = layer[0]
     is_the_loss = node in sweep.outputs or all(
         family(user) == "total" and user in sweep.outputs for user in sweep.users[node]
@@ -149,14 +142,14 @@ def _is_harmful(sweep: Sweep, layer: list[Node], side: np.ndarray[Any, Any]) -> 
     return is_the_loss or bool(np.mean(side * upstream > 0) >= _HELD_BACK)
 
 
-def saturation(sweep: Sweep) -> Iterator[Finding]:
-    for layer in _layers(sweep, lambda node: _squashing(node) is not None):
+def saturation(sweep: Sweep, network: Network) -> Iterator[Finding]:
+    for layer in _layers(sweep, lambda node: squashing(node) is not None):
         node, values = layer[0], _pooled([each.value for each in layer])
-        function = _squashing(node)
+        function = squashing(node)
         assert function is not None and function.limits is not None
         centred = np.interp(values, function.limits, (-1, 1))
         side = np.sign(centred) * (np.abs(centred) > _FLAT)
-        if (share := np.mean(side != 0)) >= _SATURATED and _is_harmful(sweep, layer, side):
+        if (share := np.mean(side != 0)) >= _SATURATED and _is_harmful(sweep, network, layer, side):
             yield sweep.finding(
                 "saturation",
                 node,
@@ -171,11 +164,11 @@ def _entries(share: float, count: int) -> str:
     return "its input is" if count == 1 else f"{share:.0%} of its {count:,} inputs are"
 
 
-def clipping(sweep: Sweep) -> Iterator[Finding]:
+def clipping(sweep: Sweep, network: Network) -> Iterator[Finding]:
     for layer in _layers(sweep, lambda node: meant(node) is clip_op and node.parents[0].tracked):
         operands = ([parent.value for parent in node.parents] for node in layer)
         side = _pooled([1 * (x >= high) - 1 * (x <= low) for x, low, high in operands])
-        if (share := np.mean(side != 0)) >= _CLIPPED and _is_harmful(sweep, layer, side):
+        if (share := np.mean(side != 0)) >= _CLIPPED and _is_harmful(sweep, network, layer, side):
             yield sweep.finding(
                 "clipping",
                 layer[0],

@@ -259,6 +259,58 @@ def test_a_confident_answer_is_a_finding_only_when_it_is_wrong():
     only("saturation", gv.diagnose(((p - (1 - labels)) ** 2).mean()))
 
 
+def test_a_lone_neuron_that_is_sure_and_wrong():
+    def loss(w, b):
+        a = gv.sigmoid(w * 1.0 + b)  # here
+        return (a - 0) ** 2
+
+    only("saturation", gv.diagnose(loss, 4.0, 4.0))
+
+
+def test_saturation_in_a_network_of_scalars():
+    def loss(w, v):
+        hidden = [np.tanh(w[k] * X[0, 0] + w[k + 1] * X[0, 1]) for k in (0, 2, 4)]  # here
+        return sum(v[k] * hidden[k] for k in range(3))
+
+    only("saturation", gv.diagnose(loss, np.array([90.0, 0, -90, 0, 90, 0]), np.ones(3)))
+
+
+@pytest.mark.parametrize("activation", [np.tanh, gv.relu, lambda z: 1 / (1 + np.exp(-z))])
+@pytest.mark.parametrize("start", [0.0, 0.1])
+def test_hidden_units_that_start_alike(activation, start):
+    def loss(W1, W2):
+        z = X @ W1  # here
+        return ((activation(z) @ W2 - Y) ** 2).mean()
+
+    W1, W2 = np.full((8, 5), start), np.full(5, start)
+    for _ in range(2):  # and a step of training later
+        assert "5 hidden units of `W1`" in only("symmetry", gv.diagnose(loss, W1, W2)).message
+        W1 = W1 - 0.1 * gv.grad(loss)(W1, W2)
+
+
+def test_equal_weights_that_training_will_part():
+    def loss(W1, W2, inputs=X):
+        return (np.tanh(inputs @ W1) @ W2 - 1).sum() ** 2
+
+    assert gv.diagnose(loss, np.zeros((8, 5)), weights(5)) == []
+    assert gv.diagnose(loss, weights(8, 5), np.zeros(5)) == []
+    assert gv.diagnose(loss, weights(8, 5), weights(5), np.ones((5, 8))) == []
+    assert gv.diagnose(lambda W: gv.sigmoid(X @ W).sum(), np.zeros((8, 5))) == []
+
+
+@pytest.mark.parametrize(
+    ("step", "w"),
+    [(lambda w, h: gv.sigmoid(w * h), 1.0), (lambda w, h: w @ h, 0.5 * np.eye(2))],
+)
+def test_the_smallest_deep_networks(step, w):
+    def f(h, w):
+        for _ in range(20):
+            h = step(w, h)
+        return h.sum()
+
+    assert [found.kind for found in gv.diagnose(f, np.ones(2), w)] == ["vanishing"]
+
+
 def test_clipping():
     def loss(w):
         out = np.clip(X @ w, -3, 3)  # here

@@ -121,71 +121,58 @@ def test_a_model_that_learns_gives_no_finding(name, seed):
     assert gv.diagnose(loss_of) == []
 
 
+RNG = np.random.default_rng(2)
+DATA, TOKENS = RNG.normal(size=(12, 6)), RNG.integers(6, size=(12, 3))
+
+
+def drawn(*shape):
+    return RNG.normal(size=shape) / np.sqrt(shape[-2])
+
+
+def residual(inner, outer):
+    h = DATA
+    for A, B in zip(inner, outer, strict=True):
+        h = h + gv.relu(h @ A) @ B
+    return h
+
+
+def recurrence(U, W):
+    h = np.zeros(6)
+    for x in DATA:
+        h = np.tanh(x @ U + h @ W)
+    return h
+
+
+def attention(Q, K, V):
+    return gv.softmax(DATA @ Q @ (DATA @ K).T / 6**0.5) @ DATA @ V
+
+
+# Many start some weights at 0 or at one value, in a way that does no harm.
+STARTS = {
+    "softmax regression": (lambda W: gv.softmax(DATA @ W), np.zeros((6, 6))),
+    "head of zeros": (lambda A, B: gv.relu(DATA @ A) @ B, drawn(6, 9), np.zeros((9, 6))),
+    "residual, zeros last": (residual, drawn(8, 6, 6), np.zeros((8, 6, 6))),
+    "low-rank adapter": (lambda A, B: np.tanh(DATA + DATA @ A @ B), drawn(6, 2), np.zeros((2, 6))),
+    "identity recurrence": (recurrence, drawn(6, 6), np.eye(6)),
+    "no recurrence yet": (recurrence, drawn(6, 6), np.zeros((6, 6))),
+    "gate of zeros": (
+        lambda G, A, B: gv.sigmoid(DATA @ G) * np.tanh(DATA @ A) @ B,
+        *(np.zeros((6, 6)), drawn(6, 6), drawn(6, 6)),
+    ),
+    "uniform attention": (attention, np.zeros((6, 6)), drawn(6, 6), drawn(6, 6)),
+    "tied autoencoder": (lambda W: gv.sigmoid(DATA @ W) @ W.T, drawn(6, 3)),
+    "embeddings": (lambda E, W: np.tanh(E[TOKENS].reshape(12, -1)) @ W, drawn(6, 2), drawn(6, 6)),
+}
+
+
+@pytest.mark.parametrize("name", STARTS)
+def test_a_sound_start_gives_no_finding(name):
+    model, *start = STARTS[name]
+    assert gv.diagnose(lambda weights: ((model(*weights) - DATA[::-1]) ** 2).mean(), start) == []
+
+
 @pytest.mark.parametrize("name", ["relu", "tanh", "sigmoid", "clip", "maximum", "div"])
 def test_a_users_operation_is_not_taken_for_the_built_in_of_its_name(name):
     mine = gv.defop(name, lambda x: x - 50, lambda g, out, x: g)
     assert gv.diagnose(lambda x: mine(x).sum(), np.full(40, 50.0)) == []
     assert gv.diagnose(lambda x: mine(x).sum(), np.zeros(40)) == []
-
-
-def newton(a, x):
-    for _ in range(10):
-        x = (x + a / x) / 2
-    return x
-
-
-def savings(capital, rate):
-    for _ in range(120):
-        capital = capital + capital * rate
-    return capital
-
-
-def logistic_map(x, r):
-    for _ in range(40):
-        x = r * x * (1 - x)
-    return x
-
-
-def cooling(temperature, k):
-    for _ in range(200):
-        temperature = temperature - 0.1 * k * (temperature - 20)
-    return temperature
-
-
-def power_iteration(v):
-    A = np.array([[2.0, 1.0], [1.0, 3.0]])
-    for _ in range(25):
-        v = A @ v
-        v = v / np.linalg.norm(v)
-    return v @ A @ v
-
-
-def population(n):
-    for _ in range(30):
-        n = np.array([[0.5, 2.0], [0.8, 0.0]]) @ n
-    return n.sum()
-
-
-def hidden_markov(T):
-    a = np.array([0.5, 0.5])
-    for _ in range(30):
-        a = (a @ T) * np.array([0.2, 0.4])
-    return np.log(a.sum())
-
-
-@pytest.mark.parametrize(
-    ("program", "args"),
-    [
-        (power_iteration, (np.array([1.0, 0.2]),)),
-        (population, (np.ones(2),)),
-        (hidden_markov, (np.array([[0.9, 0.1], [0.3, 0.7]]),)),
-        (newton, (2.0, 1.0)),
-        (lambda a: newton(a, a), (np.array([2.0, 9.0]),)),
-        (savings, (1000.0, 0.07)),
-        (logistic_map, (0.3, 3.9)),
-        (logistic_map, (0.3, 2.5)),
-        (cooling, (90.0, 1.0)),
-    ],
-)
-def test_a_program_that_is_no_network_may_forget_or_grow(program, args):
-    assert gv.diagnose(program, *args) == []

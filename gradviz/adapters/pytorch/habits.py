@@ -1,14 +1,22 @@
-"""What a run did to each parameter's `.grad`, from which a forgotten `zero_grad` shows."""
+"""What a run did to each parameter's `.grad`, from which a slip with `zero_grad` shows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from gradviz.adapters.pytorch.memory import shares_memory
 from gradviz.adapters.pytorch.ops.arrays import TorchTensor, array_of
 from gradviz.base.sites import Site
 from gradviz.engine.core.node import Node
 from gradviz.tracing.subjects.recording import Foreign
+
+Copies = Mapping[int, tuple[Any, Any]]  # by the id of a tensor: itself, and its stand-in
 
 _SPELLINGS = {
     "gv.nn.he": "nn.init.kaiming_normal_",
@@ -36,6 +44,7 @@ class Habits:
     def __init__(self) -> None:
         self._parameters: dict[int, _Parameter] = {}
         self._by_memory: dict[int, tuple[_Parameter, str]] = {}
+        self.erased: dict[Node, Site | None] = {}
 
     @property
     def saw_backward(self) -> bool:
@@ -66,6 +75,25 @@ class Habits:
         elif parameter and (event == "u" or how in ("zero", "fill", "foreach_zero")):
             parameter.events += event
 
+    @contextmanager
+    def hearing_steps(self, copies: Copies) -> Iterator[None]:
+        """A step that finds no gradient writes nothing, so only the optimizer can tell of it."""
+        with register_optimizer_step_pre_hook(partial(self._note_step, copies)):
+            yield
+
+    def _note_step(self, copies: Copies, optimizer: Any, args: Any, kwargs: Any) -> None:
+        if any(map(callable, (*args[1:], *kwargs.values()))):  # a closure makes its own gradients
+            return
+        held = (tensor for group in optimizer.param_groups for tensor in group["params"])
+        tensors = (copies[id(t)][1] if id(t) in copies else t for t in held)
+        known = (self._parameters[id(t)] for t in tensors if id(t) in self._parameters)
+        reached = [each for each in known if "b" in each.events]
+        if all(re.search("bc+$", each.events) for each in reached):
+            with torch._C.DisableTorchFunction():  # this look is no part of the run
+                grads = [each.tensor.grad for each in reached]
+                if not any(grad is not None and grad.any() for grad in grads):
+                    self.erased |= {each.node: each.site for each in reached}
+
     def never_cleared(self) -> dict[Node, Site | None]:
         """The parameters that are updated by a sum with a gradient from before an earlier update.
 
@@ -89,7 +117,7 @@ def known_of(
     if not habits.saw_backward and all(map(_seems_never_cleared, held.values())):
         uncleared = dict.fromkeys(held)
     stored = {node: array_of(tensor.grad) for node, tensor in held.items()}
-    return Foreign(_SPELLINGS, doubts, stored, uncleared)
+    return Foreign(_SPELLINGS, doubts, stored, uncleared, habits.erased)
 
 
 def _seems_never_cleared(tensor: TorchTensor) -> bool:

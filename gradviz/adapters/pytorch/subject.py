@@ -240,6 +240,7 @@ def hearing(mode: StandIns, subject: Any = None) -> Iterator[None]:
     is_compiling = "torch._dynamo" in sys.modules  # a compiled model is run as it was written
     with (
         scopes,
+        mode.habits.hearing_steps(mode.copies) if isinstance(mode, Recorder) else nullcontext(),
         torch.compiler.set_stance("force_eager") if is_compiling else nullcontext(),
         mode.hearing(),
     ):

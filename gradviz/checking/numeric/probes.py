@@ -52,7 +52,7 @@ class Probe:
         """Are there two slopes, at long and short steps, and does the claim match just one?"""
         found = self.estimate
         is_rival = np.abs(self.claimed - found.rival) <= found.rival_error + self.slack
-        return np.where(self.differs, is_rival, found.is_torn & ~is_rival)
+        return np.asarray(np.where(self.differs, is_rival, found.is_torn & ~is_rival))
 
     @property
     def is_wrong(self) -> Vector:

@@ -37,6 +37,8 @@ class Foreign(NamedTuple):
     stored: Mapping[Node, Any] = {}  # each .grad
     # Parameters whose .grad was added to after an update, and where, if that was seen.
     uncleared: Mapping[Node, Site | None] = {}
+    # Those whose .grad was cleared before the optimizer could use it, and where it was computed.
+    erased: Mapping[Node, Site | None] = {}
 
 
 @dataclass(eq=False)

@@ -156,6 +156,39 @@ def test_a_forgotten_zero_grad(torch, clear):
     assert kinds(step) == kinds(loss) == (["accumulated"] if clear == "never" else [])
 
 
+@pytest.mark.parametrize("to_none", [True, False])
+@pytest.mark.parametrize("order", ["bzs", "zbs", "bsz", "zbz", "bzbs", "bgs", "bzc"])
+def test_a_zero_grad_between_backward_and_step(torch, order, to_none):
+    model, X = torch.nn.Linear(3, 2), torch.randn(5, 3)
+    optimizer = torch.optim.SGD(model.parameters(), 0.01)
+
+    def backward():
+        model(X).square().mean().backward()
+
+    def step():
+        for letter in order:
+            if letter == "b":
+                backward()
+            elif letter == "z":
+                optimizer.zero_grad(set_to_none=to_none)
+            elif letter == "g":  # gradients of one's own
+                for parameter in model.parameters():
+                    parameter.grad = parameter.grad.sign()
+            else:
+                optimizer.step(backward if letter == "c" else None)
+
+    assert kinds(step) == (["erased"] if order == "bzs" else [])
+
+
+def test_a_hidden_layer_of_equal_weights(torch):
+    nn = torch.nn
+    net = nn.Sequential(nn.Conv2d(1, 4, 3), nn.Tanh(), nn.Flatten(), nn.Linear(16, 1))
+    for parameter in net.parameters():
+        nn.init.constant_(parameter, 0.1)
+    [finding] = gv.diagnose(net, torch.randn(5, 1, 4, 4))
+    assert "All 4 hidden units" in finding.message and "nn.init" in finding.cure
+
+
 def test_backward_twice(torch):
     w = torch.tensor([1.0, 2.0], requires_grad=True)
     (w * w).sum().backward()
