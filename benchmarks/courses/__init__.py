@@ -2,7 +2,9 @@
 
 import linecache
 from collections.abc import Iterator
+from itertools import combinations, groupby
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 _MARK = "# slip: "
@@ -38,3 +40,14 @@ def variants(folder: str, pattern: str = "*") -> Iterator[Variant]:
                 indent = lines[at].removesuffix(lines[at].lstrip())
                 source = "\n".join([*lines[:at], indent + slip, *lines[at + 1 :]])
                 yield Variant(path.stem, source + "\n", at + 1, slip)
+
+
+def pairs(folder: str, pattern: str = "*") -> Iterator[tuple[Variant, set[int]]]:
+    """Each program with two of its slips at once, drawn with a seed; and their lines."""
+    for program, found in groupby(variants(folder, pattern), lambda variant: variant.program):
+        slips = [variant for variant in found if variant.slip not in ("", "pass")]
+        a, b = Random(program).choice([p for p in combinations(slips, 2) if p[0].line != p[1].line])
+        lines = a.source.split("\n")
+        lines[b.line - 1] = b.source.split("\n")[b.line - 1]
+        both = a._replace(source="\n".join(lines), slip=f"{a.slip}, and {b.line}: {b.slip}")
+        yield both, {a.line, b.line}

@@ -27,9 +27,10 @@ class Author:
     def __call__(self, moved: Mapping[str, Any]) -> Point:
         return self._read(self._plain.call(in_own_types(self._plain, moved), self._function))
 
-    def functions(self) -> list[FunctionType]:
+    def functions(self, with_forward: bool = False) -> list[FunctionType]:
         """All of the user's that it can call."""
-        reached = Reach({"f": self._function, **argument_leaves(self._plain)}).objects
+        forward = self._plain.function if with_forward else None
+        reached = Reach({"all": (self._function, forward, argument_leaves(self._plain))}).objects
         return [f for f in reached if type(f) is FunctionType and is_users_code(f.__code__)]
 
     def overwritten(self) -> list[str]:

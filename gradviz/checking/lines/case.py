@@ -2,31 +2,44 @@
 
 from collections.abc import Callable, Sequence
 
+from gradviz.checking.lines.changes.phrases import Phrases
 from gradviz.checking.lines.running.trials import Trials, Watched
+from gradviz.checking.lines.running.watch import ancestors
 from gradviz.checking.lines.suspects import Suspects
 from gradviz.checking.verdict.answers import Answers
 from gradviz.tracing.subjects.subject import Point
 
 
 class Case:
-    """`pending` are the wrong gradients that no fault accounts for yet."""
+    """`pending` are the wrong gradients that no fault accounts for yet. The round is about the one
+    of them that is computed first, its `focus`."""
 
     def __init__(
         self,
         trials: Trials,
         answers: Answers,
+        phrases: Phrases,
         judge: Callable[[Watched], Suspects],
         run: Watched,
         pending: Sequence[str],
     ) -> None:
-        self.trials, self.answers, self.run, self.pending = trials, answers, run, pending
+        self.trials, self.answers, self.phrases = trials, answers, phrases
+        self.run, self.pending = run, pending
         self._judge, self._wrong = judge, frozenset(answers.wrong(run.gradients))
-        self.suspects = judge(run)
-        self.ranks = self.suspects.ranked([self.suspects.outputs[name] for name in pending])
+        self.suspects = suspects = judge(run)
+        self.ranks = suspects.ranked([suspects.outputs[name] for name in pending])
+        self.origins = {name: suspects.origin(suspects.outputs[name]) for name in pending}
+        self.focus = min(pending, key=lambda name: self.origins[name].number)
+        self.feeding = {name: ancestors([suspects.outputs[name]]) for name in pending}
+        self.statements = [
+            statement
+            for statement, events in run.of.items()
+            if not all(map(suspects.is_forward_code, events))
+        ]
 
     def mended(self, gradients: Point | None) -> frozenset[str]:
-        """The gradients that a trial made right; none, if it made any wrong."""
-        if gradients is None:
+        """The gradients that a trial made right; none, if it made any wrong or left the focus."""
+        if gradients is None or self.answers.wrong({self.focus: gradients[self.focus]}):
             return frozenset()
         wrong = frozenset(self.answers.wrong(gradients))
         return self._wrong - wrong if wrong <= self._wrong else frozenset()

@@ -34,13 +34,8 @@ def gradient_steps(search: Search) -> list[GradientStep]:
     open_events = after.behind(after.outputs[k] for k in left if k in after.outputs)
     in_doubt = {e.spot.key for e in open_events if after.is_in_doubt(e)}
     unsure = {statement for fault in search.faults for statement in fault.unsure}
-    unsure |= {fault.proof.event.spot.statement for fault in search.faults if fault.unsure}
     blamed = {fault.statement for fault in search.faults}
-    proofs = {
-        (f.eliminated or f.proof.event).spot.key
-        for f in search.faults
-        if f.statement and not f.cure
-    }
+    uncured = {fault.statement for fault in search.faults if not fault.cure}
     origins = {}
     for name, event in suspects.outputs.items():
         while event.spot.kind in ("returned", "passed") and (source := suspects.source_of(event)):
@@ -54,7 +49,7 @@ def gradient_steps(search: Search) -> list[GradientStep]:
         spot, mended = event.spot, search.last.at.get((event.spot.key, event.turn))
         is_changed = mended is None or not is_alike(event.value, mended.value, rtol)
         is_changed = is_changed or (event.value is None and spot.statement in blamed)
-        if spot.key in proofs or (is_changed and spot.statement in blamed):
+        if (spot.statement in uncured and event in spoilt) or (is_changed and spot.statement in blamed):
             return "wrong"
         if spot.statement in unsure and event in spoilt:
             return "unsure"

@@ -14,7 +14,7 @@ after which the code looks most like a right backward pass (`Merit`, in suspects
 
 import ast
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
@@ -22,20 +22,23 @@ import numpy as np
 
 from gradviz.checking.claims.keys import is_numbers
 from gradviz.checking.lines.case import Case
+from gradviz.checking.lines.changes.phrases import Phrases
 from gradviz.checking.lines.changes.rewriting import Edit
-from gradviz.checking.lines.cures import find_cure
-from gradviz.checking.lines.proofs import Proof, by_elimination, doubts, find_proof
+from gradviz.checking.lines.proofs import Proof, find_proofs
+from gradviz.checking.lines.running.listing import Listing
 from gradviz.checking.lines.running.trials import Allowance, Trials, Watched
-from gradviz.checking.lines.running.watch import Event, Key, ancestors, is_alike, is_same
+from gradviz.checking.lines.running.watch import Event, Key, is_alike, is_same
 from gradviz.checking.lines.suspects import Suspects, is_real
 from gradviz.checking.lines.truths import Truth, Truths
+from gradviz.checking.lines.weighing.odds import candidates
 from gradviz.checking.numeric.ladder import Vector
 from gradviz.checking.verdict.answers import Answers
 from gradviz.engine.transforms.trees import leaves
 from gradviz.tracing.subjects.subject import Point
 
 _SECONDS = 1.7  # for all the faults
-_FOR_PROOFS, _FOR_CURES = 0.35, 0.7  # of the time that is left
+_FOR_PROOFS, _FOR_CURES = 0.25, 0.9  # of the time that is left
+_SURE, _POSSIBLE = 0.5, 0.1  # the chance at which a line is named, and at which it is marked `?`
 _MOST_FAULTS = 6
 
 
@@ -53,7 +56,6 @@ class Located:
     values: tuple[Event, Vector | None] | None = None  # an event, and the value that it should have
     truth: Truth | None = None  # the Trace's number that goes wrong first
     overwrites: str = ""  # the variable that the statement changes, if it only comes too early
-    eliminated: Event | None = None  # the one that is left, if the proof's own is not to blame
 
 
 @dataclass(eq=False)
@@ -69,13 +71,17 @@ class Search:
         self.suspects, self._forward = cache(self._suspects), self._forward_places()
         self._ends = self._ends_of_twins()
 
+    @cached_property
+    def _phrases(self) -> Phrases:
+        return Phrases(Listing(self.trials.author.functions(with_forward=True)).trees.values())
+
     def run(self) -> None:
         pending, allowance = self.answers.wrong(self.first.gradients), Allowance(_SECONDS)
         for _ in range(_MOST_FAULTS):
             outputs = self.suspects(self.last).outputs
             if not (pending := [name for name in pending if name in outputs]):
                 return
-            case = Case(self.trials, self.answers, self.suspects, self.last, pending)
+            case = Case(self.trials, self.answers, self._phrases, self.suspects, self.last, pending)
             fault = self._locate(case, allowance)
             self._mend(fault)
             if fault.cure:
@@ -144,29 +150,24 @@ class Search:
         return None if there is None else self.trials.as_it_is(there.point)
 
     def _locate(self, case: Case, allowance: Allowance) -> Located:
-        proof = find_proof(case, allowance.left * _FOR_PROOFS)
-        doubted = doubts(case, proof)
-        cure = find_cure(case, proof, doubted, allowance.left * _FOR_CURES)
-        if cure is None and proof.otherwise:
-            proof = proof.otherwise
-            doubted = doubts(case, proof)
-        own = proof.event.spot.statement
-        fault = Located(proof.mended, proof, own, [], self.last.gradients, self.elsewhere())
-        fault.truth = proof.supply and proof.supply.truth
-        if cure:
-            fault.statement, fault.cure, fault.names = cure.statement, cure.edit, cure.mended
-            fault.truth = fault.truth if cure.statement is own else None
-            if isinstance(cure.edit.statement, ast.Pass):
-                fault.overwrites = self._overwritten(cure.statement)
-        elif last := by_elimination(proof, doubted):
-            fault.statement, fault.truth, fault.eliminated = last.spot.statement, None, last
-        elif doubted:
-            fault.statement, fault.unsure = None, [event.spot.statement for event in doubted]
-            # A slip among them would spoil more than the proof mends.
-            behind = {k: ancestors([case.suspects.outputs[k]]) for k in case.pending}
-            keys = {event.spot.key for event in doubted}
-            touched = {k for k in behind if any(e.spot.key in keys for e in behind[k])}
-            fault.names, fault.truth = proof.mended | touched, None
+        proofs = find_proofs(case, Allowance(allowance.left * _FOR_PROOFS))
+        found = candidates(case, proofs, Allowance(allowance.left * _FOR_CURES))
+        best = next((each for each in found if each.chance >= _SURE), None)
+        own = [p for p in proofs if best and p.event.spot.statement is best.statement]
+        proof = (own + proofs)[0]
+        fault = Located(proof.mended, proof, None, [], self.last.gradients, self.elsewhere())
+        fault.truth = proof.supply.truth if own and proof.supply else None
+        if best is None:
+            fault.unsure = [each.statement for each in found if each.chance >= _POSSIBLE]
+        else:
+            fault.statement = best.statement
+        if best and best.cure:
+            fault.cure, fault.names = best.cure.edit, best.cure.mended
+            if isinstance(best.cure.edit.statement, ast.Pass):
+                fault.overwrites = self._overwritten(best.statement)
+        elif not own:  # a slip there may spoil more than the proof mends
+            events = {e for s in fault.unsure or [fault.statement] for e in case.run.of.get(s, ())}
+            fault.names |= {k for k, feeding in case.feeding.items() if feeding & events}
         return fault
 
     def _overwritten(self, statement: Any) -> str:
@@ -179,11 +180,11 @@ class Search:
         return f"`{target}`" if is_weight else ""
 
     def _mend(self, fault: Located) -> None:
-        before, (event, mended, _, supply, *_) = self.last, fault.proof
+        before, (event, mended, _, supply) = self.last, fault.proof
         if fault.cure and fault.statement:
             self.trials.keep(fault.statement, fault.cure.statement)
         elif supply is not None:
-            self.trials.supplied[supply.event.spot.key] = supply.values
+            self.trials.supply(supply.event.spot.key, supply.values)
         else:
             fault.values = event, self.answers.exact(min(mended))
             return

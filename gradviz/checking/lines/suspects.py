@@ -113,7 +113,7 @@ class Suspects:
 
     def is_odd(self, event: Event) -> bool:
         """Is it a value of the backward code that the Trace does not have?"""
-        if not is_real(event) or not self._is_matched(event) or self.is_forward_code(event):
+        if not is_real(event) or not self.is_matched(event) or self.is_forward_code(event):
             return False
         return (
             not (self.is_incomplete(event) or self.is_explained(event))
@@ -161,11 +161,9 @@ class Suspects:
             and is_whole
         )
 
-    def telltales(self, event: Event) -> tuple[bool, bool, bool]:
-        """Of two places where a supply does as well, the one to blame has no true number, or else
-        does more than pass one on, or else chooses which to pass."""
-        is_made = not self.source_of(event) or skips_a_step(event)
-        return not self.is_explained(event), is_made, event.spot.is_argument
+    def is_its_work(self, event: Event) -> bool:
+        """Does it do more than pass a value on, or at least choose which to pass?"""
+        return not self.source_of(event) or skips_a_step(event) or event.spot.is_argument
 
     def is_in_doubt(self, event: Event) -> bool:
         """Nothing speaks for it, and it has something of its own to get wrong."""
@@ -229,12 +227,12 @@ class Suspects:
         following = self.run.turns[spot.key][event.turn + 1]
         return event in following.sources and _adds(statement)
 
-    def _is_matched(self, event: Event) -> bool:
+    def is_matched(self, event: Event) -> bool:
         is_last = event is self.run.turns[event.spot.key][-1]
         return event.turn < _MOST_MATCHED or not event.turn % 16 or is_last
 
     def _match(self, event: Event) -> Match | None:
-        if event.value is None or not is_real(event) or not self._is_matched(event):
+        if event.value is None or not is_real(event) or not self.is_matched(event):
             return None
         return self.truths.match(event.value)
 

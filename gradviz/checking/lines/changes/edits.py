@@ -7,19 +7,21 @@ from types import FunctionType
 from typing import Any
 
 from gradviz.checking.lines.changes.rewriting import (
-    Change,
     Edit,
     Variables,
     altered,
-    changed,
     counters_of,
     everywhere,
-    in_each_term,
+    filled,
+    is_loaded,
+    joined,
     kind_of,
     number,
     parsed,
     placed_at,
+    places,
     substituted,
+    text_of,
     turned,
 )
 from gradviz.checking.lines.running.hooks import READS, word
@@ -39,235 +41,221 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Mod: (ast.FloorDiv,),
     ast.Eq: (ast.NotEq,),
     ast.NotEq: (ast.Eq,),
+    ast.BitAnd: (ast.BitOr,),
+    ast.BitOr: (ast.BitAnd,),
 }
-_CONFUSED = [("sum", "mean"), ("sin", "cos"), ("max", "min"), ("maximum", "minimum")]
-_CONFUSED += [("dot", "multiply"), ("dot", "outer"), ("exp", "log"), ("argmax", "argmin")]
+_CONFUSED = [("sum", "mean", "max"), ("sin", "cos"), ("max", "min"), ("maximum", "minimum")]
+_CONFUSED += [("dot", "multiply", "outer"), ("exp", "log"), ("argmax", "argmin")]
 _CONFUSED += [("zeros", "ones"), ("zeros_like", "ones_like"), ("tile", "repeat"), ("abs", "sign")]
 _CONFUSED += [("convolve", "correlate"), ("std", "var"), ("sqrt", "square"), ("sinh", "cosh")]
-_MISREAD = ("{} ** 2", "1 - {}", "-{}")
+_CONFUSED += [("hstack", "vstack"), ("flip", "flipud", "fliplr"), ("triu", "tril")]
+_WITH_AXES = ("sum", "mean", "max", "flip", "argmax", "concatenate", "stack", "repeat")
 REPEATED = (
     "An index is repeated. With `+=`, or `=`, NumPy then keeps only one of the contributions to "
     "that entry, where np.add.at adds them all."
 )
 _FORK = "`=` is used for `+=`: a value that is used several times gathers a gradient from each use."
+_SHARED = "Two names stand for one array, so what is written to one changes the other too."
 
 
-def forgotten(statement: ast.stmt, variables: Variables, names: Collection[str]) -> Iterator[Edit]:
-    """It should use one of these variables, which nothing reads."""
-
-    def instead(node: ast.AST) -> Iterator[Change]:
-        return (each for each in _other_variables(node, variables) if word(each[0]) in names)
-
-    yield from everywhere(statement, instead) if names else ()
-    forms = [f"_X_ {sign} {name}" for name in variables if name in names for sign in "+*"]
-    yield from in_each_term(statement, forms, depth=1)
-
-
-def wrong_values(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
-    """The statement is the right formula, with the wrong variable, index or kind of assignment."""
-    yield from _assignments(statement)
-    yield from everywhere(statement, lambda node: _other_variables(node, variables))
-    yield from _every_use(statement, variables)
-    yield from everywhere(statement, lambda node: _other_indices(node, counters_of(variables)))
-    yield from everywhere(statement, _other_orders)
-
-
-def wrong_formulas(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
-    """One sign, operator, number, axis or call is wrong."""
-    if isinstance(statement, ast.AugAssign):
-        for other in _OPERATORS.get(type(statement.op), ()):
-            yield Edit(altered(statement, op=other()))
-    yield from everywhere(statement, _other_operators)
-    yield from everywhere(statement, lambda node: _other_calls(node, variables))
-    yield from in_each_term(statement, ["-_X_"])
-
-
-def _assignments(statement: ast.stmt) -> Iterator[Edit]:
-    if isinstance(statement, ast.Assign):
-        target, op = statement.targets[0], None
-    elif isinstance(statement, ast.AugAssign):
-        target, op = statement.target, statement.op
-    else:
+def assignments(statement: Any) -> Iterator[Edit]:
+    """`=` for `+=`, and the like."""
+    if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
+        ends = {"append": ("insert", [number(0), *call.args]), "insert": ("append", call.args[1:])}
+        if isinstance(call.func, ast.Attribute) and call.func.attr in ends:
+            name, args = ends[call.func.attr]
+            call = altered(call, func=altered(call.func, attr=name), args=args)
+            yield Edit(altered(statement, value=call))
+    if not isinstance(statement, (ast.Assign, ast.AugAssign)):
         return
-    if isinstance(target, ast.Tuple) and isinstance(value := statement.value, ast.Tuple):
-        for k, (total, term) in enumerate(zip(target.elts, value.elts, strict=False)):
-            parts = [*value.elts]
-            parts[k] = ast.BinOp(parsed(ast.unparse(total)), ast.Add(), term)
+    [target, *more], value = getattr(statement, "targets", None) or [statement.target], statement.value  # type: ignore[union-attr]
+    op, before = getattr(statement, "op", None), parsed(text_of(target))
+    if more:
+        names = placed_at(statement, ast.Tuple([target, *more], ast.Store()))
+        values = altered(parsed("()"), elts=[value] * (1 + len(more)))
+        yield Edit(altered(statement, targets=[names], value=values), "shared array", _SHARED)
+    if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+        for total, term in zip(before.elts, value.elts, strict=False):
+            parts = [joined(total, ast.Add(), p) if p is term else p for p in value.elts]
             yield Edit(altered(statement, value=altered(value, elts=parts)))
     if op is None and isinstance(target, READS):
-        yield Edit(
-            placed_at(statement, ast.AugAssign(target, ast.Add(), statement.value)), "fork", _FORK
-        )
-        yield Edit(placed_at(statement, ast.AugAssign(target, ast.Sub(), statement.value)))
+        added = placed_at(statement, ast.AugAssign(target, ast.Add(), value))
+        yield Edit(added, "fork", _FORK)
+        yield Edit(altered(added, op=ast.Sub()))
     elif op is not None:
-        yield Edit(placed_at(statement, ast.Assign([target], statement.value)))
-    if isinstance(target, ast.Subscript) and not any(
-        isinstance(n, ast.Slice) for n in ast.walk(target)
-    ):
+        yield Edit(placed_at(statement, ast.Assign([target], value)))
+        yield from (Edit(altered(statement, op=new())) for new in _OPERATORS.get(type(op), ()))
+        apart = placed_at(statement, ast.Assign([target], joined(before, op, value)))
+        yield Edit(apart, "shared array", _SHARED)
+    if op is None and isinstance(value, READS):
+        yield Edit(altered(statement, value=filled("_X_.copy()", value)), "shared array", _SHARED)
+    if isinstance(target, ast.Subscript) and ":" not in text_of(target):
         call = parsed(f"np.{'subtract' if isinstance(op, ast.Sub) else 'add'}.at()")
-        call.args = [target.value, target.slice, statement.value]
+        call = altered(call, args=[target.value, target.slice, value])
         yield Edit(placed_at(statement, ast.Expr(call)), "repeated index", REPEATED)
-    if op is not None or ast.unparse(target) in map(ast.unparse, ast.walk(statement.value)):
+    if op is not None or text_of(target) in (text_of(node) for node, _ in places(value)):
         yield Edit(placed_at(statement, ast.Pass()))
 
 
-def _other_variables(node: ast.AST, variables: Variables) -> Iterator[Change]:
-    if not isinstance(node, READS) or not isinstance(node.ctx, ast.Load):
-        return
-    text = ast.unparse(node)
-    this = variables.get(text)
-    for name, other in variables.items() if this else ():
-        assert this is not None
-        is_alike = this.shapes & other.shapes and (kind_of(this) == "i") == (kind_of(other) == "i")
-        is_alike = is_alike or type(this.first) is type(other.first) in (list, dict, FunctionType)
-        if name != text and is_alike and not _is_view_of(name, text):
-            yield parsed(name), "wrong variable", f"`{text}` is used where `{name}` is needed."
+def other_variables(
+    statement: ast.stmt, variables: Variables, names: Collection[str], any_shape: bool = False
+) -> Iterator[Edit]:
+    """One of these should stand for another: once, or each time as in `x * (1 - x)`."""
 
+    def instead(node: ast.AST) -> Iterator[tuple[ast.AST, str, str]]:
+        this = variables.get(text := text_of(node)) if is_loaded(node) else None
+        for name in names if this else ():
+            assert this is not None
+            other = variables[name]
+            is_alike = kind_of(this) == kind_of(other) and (any_shape or this.shapes & other.shapes)
+            is_alike = is_alike or type(this.first) is type(other.first) in _NOT_NUMBERS
+            if is_alike and name not in (text, f"{text}.T", text.removesuffix(".T")):
+                yield parsed(name), "wrong variable", f"`{text}` is used where `{name}` is needed."
 
-def _every_use(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
-    """`x * (1 - x)` for `s * (1 - s)`."""
+    yield from everywhere(statement, instead)
     value = getattr(statement, "value", None)
-    reads = [n for n in ast.walk(value) if isinstance(n, READS)] if value else []
-    texts = [ast.unparse(node) for node in reads]
+    reads = [node for node, _ in places(value) if is_loaded(node)] if value else []
+    texts = list(map(text_of, reads))
     for text in (text for text in dict.fromkeys(texts) if texts.count(text) > 1):
-        for new, kind, why in _other_variables(reads[texts.index(text)], variables):
+        for new, kind, why in instead(reads[texts.index(text)]):
             yield Edit(altered(statement, value=substituted(value, text, new)), kind, why)
 
 
-def _is_view_of(name: str, text: str) -> bool:
-    return f"{name}.T" == text or f"{text}.T" == name
+_NOT_NUMBERS = (list, dict, FunctionType)
 
 
-def _other_indices(node: ast.AST, counters: list[str]) -> Iterator[Change]:
+def other_indices(node: Any, variables: Variables) -> Iterator[tuple[ast.AST, str, str]]:
+    """An index is one off, two are swapped, or one end is taken for the other."""
     if not isinstance(node, ast.Subscript):
         return
-    names = [part.id for part in ast.walk(node.slice) if isinstance(part, ast.Name)]
-
-    def shifted(part: ast.AST) -> Iterator[Change]:
+    counters, indices = counters_of(variables), []
+    for part, put in places(node.slice):
         others: list[Any] = []
-        if (text := ast.unparse(part)).removeprefix("-").isdecimal():
+        if (text := text_of(part)).removeprefix("-").isdecimal():
             others = [number(int(text) + step) for step in (1, -1)] + list(map(parsed, counters))
-        elif isinstance(part, ast.BinOp) and isinstance(part.right, ast.Constant):
-            others = [part.left]
+        elif isinstance(part, ast.Slice) and (part.lower is None) != (part.upper is None):
+            end: Any = part.lower or part.upper
+            ends = [end, getattr(end, "operand", None) or filled("-_X_", end)]
+            others = [altered(part, lower=e, upper=None) for e in ends]
+            others += [altered(part, lower=None, upper=e) for e in ends]
         elif isinstance(part, ast.Name) or (part is node.slice and isinstance(part, ast.UnaryOp)):
-            others = [ast.BinOp(part, sign(), ast.Constant(1)) for sign in (ast.Sub, ast.Add)]
-        return ((other, "", "") for other in others)
-
-    def swapped(a: str, b: str) -> Any:
-        new = parsed(ast.unparse(node)).slice
-        for part in ast.walk(new):
-            if isinstance(part, ast.Name):
-                part.id = {a: b, b: a}.get(part.id, part.id)
-        return new
-
-    indices = [index for index, *_ in changed(node.slice, shifted)]
-    for index in indices + [swapped(*pair) for pair in combinations(dict.fromkeys(names), 2)]:
-        new = altered(node, slice=index)
-        yield new, "index", f"`{ast.unparse(node)}` is used where `{ast.unparse(new)}` is needed."
+            others = [filled(form, part) for form in ("_X_ - 1", "_X_ + 1")]
+        indices += map(put, others)
+    names = dict.fromkeys(part.id for part, _ in places(node.slice) if isinstance(part, ast.Name))
+    for a, b in combinations(names, 2):
+        index = substituted(substituted(node.slice, a, parsed("_X_")), b, parsed(a))
+        indices.append(substituted(index, "_X_", parsed(b)))
+    for new in (altered(node, slice=index) for index in indices):
+        yield new, "index", f"`{text_of(node)}` is used where `{text_of(new)}` is needed."
 
 
-def _other_orders(node: ast.AST) -> Iterator[Change]:
+def other_ranges(node: Any) -> Iterator[ast.AST]:
+    """A loop goes the wrong way, or misses a turn at one end."""
+    if isinstance(node, ast.For):
+        yield altered(node, iter=filled("reversed(_X_)", node.iter))
+    if isinstance(node, ast.Call) and word(node.func) in ("range", "arange"):
+        yield altered(node, args=node.args[1:])
+        yield altered(node, args=[number(1), *node.args])
+        for arg in node.args[:2]:
+            for new in (filled(form, arg) for form in ("_X_ + 1", "_X_ - 1")):
+                yield altered(node, args=[new if each is arg else each for each in node.args])
+
+
+def other_orders(node: Any) -> Iterator[Any]:
+    if isinstance(node, ast.BinOp) and not isinstance(node.op, (ast.Add, ast.Mult)):
+        yield altered(node, left=node.right, right=node.left)
     field = "args" if isinstance(node, ast.Call) else "elts"
     parts = getattr(node, field, [])
     for i, j in combinations(range(len(parts) if len(parts) <= 12 else 0), 2):
         new = [*parts]
         new[i], new[j] = parts[j], parts[i]
-        why = f"`{ast.unparse(parts[i])}` and `{ast.unparse(parts[j])}` are in the wrong order."
+        why = f"`{text_of(parts[i])}` and `{text_of(parts[j])}` are in the wrong order."
         yield altered(node, **{field: new}), "order", why
 
 
-def _other_operators(node: Any) -> Iterator[Change]:
-    others: list[Any] = []
+def other_operators(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, ast.BinOp):
-        if not isinstance(node.op, (ast.Add, ast.Mult)):
-            others.append(altered(node, left=node.right, right=node.left))
-        others += [altered(node, op=other()) for other in _OPERATORS.get(type(node.op), ())]
-        others += [node.left, node.right, *_regrouped(node), *_moved_in(node)]
-        if isinstance(node.op, ast.Mult):  # the slope of a sigmoid for that of a tanh
-            last = getattr(node.left, "right", node.left)
-            if ast.unparse(node.right) == f"1 - {ast.unparse(last)}":
-                slope = parsed(f"1 - ({ast.unparse(last)}) ** 2")
-                others.append(slope if last is node.left else altered(node.left, right=slope))
-        power = node.right if isinstance(node.right, ast.BinOp) else None
-        if isinstance(node.op, ast.Sub) and power and isinstance(power.op, ast.Pow):
-            others.append(parsed("({0}) * (1 - ({0}))".format(ast.unparse(power.left))))
-        if isinstance(node.op, ast.MatMult):
-            others += [
-                altered(node, left=turned(node.left)),
-                altered(node, right=turned(node.right)),
-            ]
-            others.append(altered(node, left=turned(node.right), right=turned(node.left)))
+        yield from (altered(node, op=other()) for other in _OPERATORS.get(type(node.op), ()))
     elif isinstance(node, ast.Compare):
-        others = [altered(node, ops=[other()]) for other in _OPERATORS.get(type(node.ops[0]), ())]
-    elif isinstance(node, ast.UnaryOp):
-        others = [node.operand]
-    elif isinstance(node, ast.Slice) and (node.lower is None) != (node.upper is None):
-        end: Any = node.lower or node.upper  # a part from the other end, or the other part
-        ends = [end, getattr(end, "operand", None) or ast.UnaryOp(ast.USub(), end)]
-        others = [ast.Slice(None, e) if node.lower else ast.Slice(e, None) for e in ends]
-    elif isinstance(node, ast.Constant) and type(node.value) in (int, float):
-        value: Any = node.value
+        yield from (altered(node, ops=[other()]) for other in _OPERATORS.get(type(node.ops[0]), ()))
+
+
+def other_numbers(node: Any) -> Iterator[ast.AST]:
+    value: Any = node.value if isinstance(node, ast.Constant) else None
+    if type(value) in (int, float):
         near = (value + 1, value - 1, -value, 2 * value, value / 2, -1)
-        others = [number(other) for other in dict.fromkeys(near) if other != value]
-    elif isinstance(node, ast.Constant) and type(node.value) is bool:
-        others = [ast.Constant(not node.value)]
-    return ((other, "", "") for other in others)
+        yield from (number(other) for other in dict.fromkeys(near) if other != value)
+    elif type(value) is bool:
+        yield number(not value)
 
 
-def _regrouped(node: ast.BinOp) -> Iterator[ast.BinOp]:
-    """With the brackets in another place."""
-    left, right = node.left, node.right
-    if isinstance(left, ast.BinOp):
-        yield altered(left, right=altered(node, left=left.right))
-    if isinstance(right, ast.BinOp):
-        yield altered(right, left=altered(node, right=right.left))
-
-
-def _moved_out(call: ast.Call) -> Iterator[ast.BinOp]:
-    """`f(a) * b` and `a * f(b)` for `f(a * b)`."""
-    if call.args and isinstance(inner := call.args[0], ast.BinOp):
-        for side in ("left", "right"):
-            yield altered(
-                inner, **{side: altered(call, args=[getattr(inner, side), *call.args[1:]])}
-            )
-
-
-def _moved_in(node: ast.BinOp) -> Iterator[ast.Call]:
-    """`f(a * b)` for `f(a) * b` and `a * f(b)`."""
-    for side in ("left", "right"):
-        if isinstance(call := getattr(node, side), ast.Call) and call.args:
-            yield altered(call, args=[altered(node, **{side: call.args[0]}), *call.args[1:]])
-
-
-def _other_calls(node: Any, variables: Variables) -> Iterator[Change]:
-    others: list[Any] = []
-    if isinstance(node, READS) and isinstance(node.ctx, ast.Load):
-        seen = variables.get(ast.unparse(node))
-        if seen and any(len(shape) == 2 for shape in seen.shapes):
-            yield turned(node), "transpose", f"`{ast.unparse(node)}` must be transposed."
-        if seen and kind_of(seen) == "f":
-            others = [parsed(form.format(ast.unparse(node))) for form in _MISREAD]
+def parts_of(node: Any) -> Iterator[ast.AST]:
+    """Something is there that should not be."""
+    if isinstance(node, ast.BinOp):
+        yield from (node.left, node.right)
+    elif isinstance(node, ast.UnaryOp):
+        yield node.operand
+    elif isinstance(node, ast.Subscript):
+        yield altered(node.value, ctx=node.ctx) if isinstance(node.value, READS) else node.value
     elif isinstance(node, ast.Call):
-        name, func = word(node.func), node.func
-        for pair in _CONFUSED:
-            if name in pair and isinstance(func, ast.Attribute):
-                others.append(altered(node, func=altered(func, attr=pair[1 - pair.index(name)])))
-        others += [*node.args[:1], *_moved_out(node)]
-        if name in ("maximum", "relu"):
-            others += [parsed(f"{ast.unparse(x)} > 0") for x in node.args if isinstance(x, READS)]
-        if name in ("dot", "matmul") and len(node.args) == 2:
-            others.append(altered(node, args=[turned(x) for x in node.args[::-1]]))
-        if isinstance(func, ast.Attribute):
-            others.append(func.value)
-        if name in ("sum", "mean", "max"):
-            rest = [each for each in node.keywords if each.arg not in ("axis", "keepdims")]
-            for axis in (0, 1, -1, (0, 1), (0, 2, 3)):
-                given = [*rest, ast.keyword("axis", parsed(repr(axis)))]
-                args = (
-                    node.args[:1] if word(getattr(func, "value", None)) in ("np", "numpy") else []
-                )
-                for keep in ([], [ast.keyword("keepdims", ast.Constant(True))]):
-                    others.append(altered(node, args=args, keywords=given + keep))
-        if name == "range":
-            others.append(ast.Call(ast.Name("reversed", ast.Load()), [node], []))
-    yield from ((other, "", "") for other in others)
+        yield from node.args[:1]
+        yield from [node.func.value] if isinstance(node.func, ast.Attribute) else []
+        for keyword in node.keywords:
+            yield altered(node, keywords=[each for each in node.keywords if each is not keyword])
+
+
+def other_brackets(node: Any) -> Iterator[ast.AST]:
+    """`a * (b + c)` for `a * b + c`, `f(a * b)` for `f(a) * b`, and the other way."""
+    if isinstance(node, ast.BinOp):
+        left, right = node.left, node.right
+        if isinstance(left, ast.BinOp):
+            yield altered(left, right=altered(node, left=left.right))
+        if isinstance(right, ast.BinOp):
+            yield altered(right, left=altered(node, right=right.left))
+    for side in ("left", "right"):
+        if isinstance(call := getattr(node, side, None), ast.Call) and call.args:
+            yield altered(call, args=[altered(node, **{side: call.args[0]}), *call.args[1:]])
+        if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.BinOp):
+            inner = altered(node, args=[getattr(node.args[0], side), *node.args[1:]])
+            yield altered(node.args[0], **{side: inner})
+
+
+def other_slopes(node: Any, variables: Variables) -> Iterator[ast.AST]:
+    """The slope of one activation for that of another, or the activation for its slope."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        last = getattr(node.left, "right", node.left)
+        if text_of(node.right) == f"1 - {text_of(last)}":
+            slope = filled("1 - _X_ ** 2", last)
+            yield slope if last is node.left else altered(node.left, right=slope)
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+        if isinstance(getattr(node.right, "op", None), ast.Pow):
+            yield filled("_X_ * (1 - _X_)", node.right.left)  # type: ignore[attr-defined]
+    elif isinstance(node, ast.Call) and word(node.func) in ("maximum", "relu"):
+        yield from (filled("_X_ > 0", x) for x in node.args if isinstance(x, READS))
+    elif is_loaded(node) and (seen := variables.get(text_of(node))) and kind_of(seen) == "f":
+        yield from (filled(form, node) for form in ("_X_ ** 2", "1 - _X_"))
+
+
+def transposes(node: Any, variables: Variables) -> Iterator[Any]:
+    if is_loaded(node) and (seen := variables.get(text_of(node))):
+        if any(len(shape) == 2 for shape in seen.shapes):
+            yield turned(node), "transpose", f"`{text_of(node)}` must be transposed."
+    elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
+        yield altered(node, left=turned(node.left))
+        yield altered(node, right=turned(node.right))
+        yield altered(node, left=turned(node.right), right=turned(node.left))
+    elif isinstance(node, ast.Call) and word(node.func) in ("dot", "matmul"):
+        yield altered(node, args=[turned(x) for x in node.args[::-1]])
+
+
+def other_calls(node: Any) -> Iterator[ast.AST]:
+    """Another of NumPy's functions, or another axis."""
+    if not isinstance(node, ast.Call) or not isinstance(func := node.func, ast.Attribute):
+        return
+    for group in (group for group in _CONFUSED if func.attr in group):
+        yield from (altered(node, func=altered(func, attr=name)) for name in group)
+    rest = [each for each in node.keywords if each.arg not in ("axis", "keepdims")]
+    args = node.args[: (word(func.value) in ("np", "numpy")) + (func.attr == "repeat")]
+    for axis in (0, 1, -1, (0, 1), (0, 2, 3)) if func.attr in _WITH_AXES else ():
+        for keep in ("", "keepdims=True"):
+            yield altered(node, args=args, keywords=rest + parsed(f"f(axis={axis}, {keep})").keywords)

@@ -1,8 +1,8 @@
 """Copies of a statement's syntax tree with one part changed. The original is never touched."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
-from copy import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,16 +18,20 @@ class Edit(NamedTuple):
     statement: ast.stmt
     kind: str = ""  # of the slip that it undoes, where the change alone tells that
     why: str = ""
-    form: str = ""  # of what it adds, as in `_X_ * mask`
 
 
 Variables = Mapping[str, Variable]
-Change = tuple[ast.AST, str, str]  # a new node, with the kind and the reason of its Edit
+Put = Callable[[Any], Any]
 
 
 def headline(statement: ast.stmt) -> str:
     """A statement as code, without the body of a loop or a branch."""
     return ast.unparse(statement).partition("\n")[0]
+
+
+@lru_cache(4096)
+def text_of(node: ast.AST) -> str:
+    return ast.unparse(node)
 
 
 def filled(form: str, term: ast.AST) -> Any:
@@ -39,8 +43,10 @@ def substituted(node: Any, text: str, new: ast.AST) -> Any:
         return [substituted(part, text, new) for part in node]
     if not isinstance(node, (ast.expr, ast.keyword)):
         return node
-    if isinstance(node, READS) and ast.unparse(node) == text:
+    if isinstance(node, READS) and text_of(node) == text:
         return new
+    if isinstance(node, (ast.Name, ast.Constant)):
+        return node
     return altered(node, **{k: substituted(part, text, new) for k, part in ast.iter_fields(node)})
 
 
@@ -58,7 +64,7 @@ def in_each_term(statement: Any, forms: list[str], depth: int = 3) -> Iterator[E
         if (
             isinstance(node, ast.Call)
             and depth > 1
-            and not ast.unparse(node.func).startswith("np.")
+            and not text_of(node.func).startswith("np.")
         ):
             return [node, *node.args[:1]]  # the gradient that is handed to the user's function
         is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Sub))
@@ -71,10 +77,8 @@ def in_each_term(statement: Any, forms: list[str], depth: int = 3) -> Iterator[E
     if isinstance(statement, ast.Expr):  # np.add.at(dW, rows, value)
         value = (getattr(value, "args", None) or [None])[-1]
     for term in terms(value, depth) if value else ():
-        for form in forms:
-            new = filled(form, term)
-            for edit in everywhere(statement, _instead(term.__eq__, new)):
-                yield edit._replace(form=form)
+        put = putting(statement, term)
+        yield from (Edit(put(filled(form, term))) for form in forms)
 
 
 def _subject(call: ast.Call) -> Any:
@@ -84,35 +88,43 @@ def _subject(call: ast.Call) -> Any:
     return call.args[0] if is_function and call.args else owner
 
 
-def _instead(is_it: Callable[[Any], Any], new: ast.AST) -> Callable[[Any], Iterator[Change]]:
-    return lambda node: iter([(new, "", "")] if is_it(node) is True else [])
+@lru_cache(256)
+def places(node: Any) -> list[tuple[Any, Put]]:
+    """Each part of a tree, with a function that copies the tree with another part there. Inner
+    statements are left alone."""
 
+    def through(field: str, k: int, inner: Put, new: Any) -> Any:
+        old, new = getattr(node, field), inner(new)
+        return altered(node, **{field: [*old[:k], new, *old[k + 1 :]] if type(old) is list else new})
 
-def everywhere(statement: ast.stmt, change: Callable[[Any], Iterator[Change]]) -> Iterator[Edit]:
-    return (Edit(*found) for found in changed(statement, change))
-
-
-def changed(node: Any, change: Callable[[Any], Iterator[Change]]) -> Iterator[Any]:
-    """Copies of a tree, each with one change at one node. Inner statements are left alone."""
-    yield from change(node)
+    found: list[tuple[Any, Put]] = [(node, lambda new: new)]
     for field, part in ast.iter_fields(node):
         for k, child in enumerate(part if isinstance(part, list) else [part]):
             if isinstance(child, (ast.expr, ast.keyword, ast.comprehension)):
-                for new, *why in changed(child, change):
-                    new = [*part[:k], new, *part[k + 1 :]] if isinstance(part, list) else new
-                    yield altered(node, **{field: new}), *why
+                found += [(each, partial(through, field, k, put)) for each, put in places(child)]
+    return found
+
+
+def putting(tree: ast.AST, part: ast.AST) -> Put:
+    return next(put for node, put in places(tree) if node is part)
+
+
+def everywhere(statement: ast.stmt, change: Callable[[Any], Iterable[Any]]) -> Iterator[Edit]:
+    """`change` gives nodes to stand for a node, each alone or with the kind and reason of an Edit."""
+    for node, put in places(statement):
+        for new in change(node):
+            yield Edit(put(new[0]), *new[1:]) if type(new) is tuple else Edit(put(new))
 
 
 def altered(node: Any, **fields: Any) -> Any:
-    new = copy(node)
-    vars(new).update(fields)
-    return new
+    return type(node)(**{**vars(node), **fields})
 
 
 def placed_at(old: ast.stmt, new: ast.stmt) -> ast.stmt:
     return ast.copy_location(new, old)
 
 
+@lru_cache(4096)
 def parsed(text: str) -> Any:
     return ast.parse(text, mode="eval").body
 
@@ -124,7 +136,15 @@ def number(value: float) -> Any:
 def turned(node: ast.expr) -> ast.expr:
     if isinstance(node, ast.Attribute) and node.attr == "T":
         return node.value
-    return ast.Attribute(node, "T", ast.Load())
+    return filled("_X_.T", node)
+
+
+def joined(left: Any, operator: Any, right: Any) -> Any:
+    return altered(parsed("0 + 0"), left=left, op=operator, right=right)
+
+
+def is_loaded(node: ast.AST) -> bool:
+    return isinstance(node, READS) and isinstance(node.ctx, ast.Load)
 
 
 def kind_of(variable: Variable) -> str:

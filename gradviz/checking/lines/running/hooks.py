@@ -14,6 +14,7 @@ from gradviz.checking.lines.running.watch import Key, Spot, Watcher
 
 READS = (ast.Name, ast.Attribute, ast.Subscript)
 _ONLY_THE_SHAPE = {"shape", "size", "ndim", "dtype", "len", "zeros_like", "ones_like", "empty_like"}
+_KEEPING = ("append", "appendleft", "insert")
 
 
 class Hooks:
@@ -50,6 +51,8 @@ class Hooks:
             return self._assignment(new)
         if isinstance(old, ast.Expr) and isinstance(old.value, ast.Call):
             new.value = self._reads(old.value)
+            if word(old.value.func) in _KEEPING:  # what a list is given is followed from here
+                new.value.args[-1:] = [self._parts(last, "passed") for last in old.value.args[-1:]]
             finish = partial(self.watcher.finish_call, self._spot("updated", old.value, "call"))
             return [*self._tell(partial(self.watcher.begin_call, old)), new, *self._tell(finish)]
         if isinstance(old, ast.Return) and old.value:

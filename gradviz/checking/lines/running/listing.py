@@ -14,6 +14,7 @@ from gradviz.tracing.model import SourceLine
 
 _SUSPENDED = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _NAME = "<changed>"
+_NOWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0, "end_lineno": 1, "end_col_offset": 0}
 
 
 class Listing:
@@ -38,14 +39,14 @@ class Listing:
 
     def replace(self, old: ast.stmt, new: ast.stmt) -> None:
         _, block = self._places[new] = self._places[old]
-        ast.fix_missing_locations(new)
         block[block.index(old)] = new
 
     def call(self, callee: Callable[..., Any], *args: ast.expr) -> ast.Call:
         """A call of one of our own functions. As a constant, it takes none of the user's names."""
         token = f"<gradviz {len(self._callees)}>"
         self._callees[token] = callee
-        return ast.Call(ast.Attribute(ast.Constant(token), "__call__", ast.Load()), [*args], [])
+        own = ast.Attribute(ast.Constant(token, **_NOWHERE), "__call__", ast.Load(), **_NOWHERE)
+        return ast.Call(own, [*args], [], **_NOWHERE)
 
     def compile(self, function: FunctionType, body: list[ast.stmt]) -> CodeType:
         """Code that can take the place of the function's own."""

@@ -1,10 +1,12 @@
 """Run the user's backward code again: watched, with a value supplied, or with a line changed."""
 
 import ast
+import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import CodeType, FunctionType
+from typing import Any
 
 import numpy as np
 
@@ -35,8 +37,10 @@ class Watched:
         self.variables: Mapping[ast.FunctionDef, Mapping[str, Variable]] = watcher.variables
         self.at = {(event.spot.key, event.turn): event for event in self.events}
         self.turns: dict[Key, list[Event]] = {}
+        self.of: dict[ast.stmt, list[Event]] = {}
         for event in self.events:
             self.turns.setdefault(event.spot.key, []).append(event)
+            self.of.setdefault(event.spot.statement, []).append(event)
 
     def holding(self, value: Vector) -> Iterator[Event]:
         """The events with exactly these numbers, the last first."""
@@ -59,6 +63,7 @@ class Trials:
         self._changed: set[FunctionType] = set()
         self._supplied_in: dict[Key, FunctionType] = {}
         self._codes: dict[tuple[FunctionType, frozenset[Key] | None], CodeType] = {}
+        self._paused: dict[ast.stmt, CodeType] = {}
 
     def watch(
         self,
@@ -91,6 +96,22 @@ class Trials:
                 return None
         return self._run(codes, supplied, moved)
 
+    def pausing(self, statement: ast.stmt, visit: Callable[[dict[str, Any]], None]) -> None:
+        """Run it, and show `visit` the variables each time that the statement is about to run."""
+        function, codes = self.listing.function_of(statement), self._unwatched(self.supplied)
+        self._visit = visit
+        if statement not in self._paused:
+            pause = ast.copy_location(ast.Expr(self.listing.call(self._pause)), statement)
+            both = ast.If(ast.Constant(True), [pause, statement], [])
+            with self._replaced(statement, ast.copy_location(both, statement)):
+                code = self._compiled(function, self._places(function, self.supplied))
+            self._paused[statement] = code
+        self._run({**codes, function: self._paused[statement]}, self.supplied, {})
+
+    def _pause(self) -> None:
+        frame = sys._getframe(1)
+        self._visit(frame.f_globals | dict(frame.f_locals))
+
     def variables(self, run: Watched, scope: ast.FunctionDef, at: ast.stmt) -> dict[str, Variable]:
         """Those that a function uses, and the global ones that only the others use."""
         function, found = self.listing.function_of(at), dict(run.variables[scope])
@@ -109,8 +130,13 @@ class Trials:
 
     def keep(self, old: ast.stmt, new: ast.stmt) -> None:
         self.listing.replace(old, new)
+        self._paused.clear()
         self._changed.add(function := self.listing.function_of(new))
         self._codes = {key: code for key, code in self._codes.items() if key[0] is not function}
+
+    def supply(self, key: Key, values: Sequence[Vector | None]) -> None:
+        self.supplied[key] = values
+        self._paused.clear()
 
     @contextmanager
     def _replaced(self, old: ast.stmt, new: ast.stmt) -> Iterator[None]:
@@ -146,6 +172,10 @@ class Trials:
         except (Exception, TooLongToWatch):  # most changes do not even fit the shapes
             return None
         return gradients if gradients.keys() == self.author.names else None
+
+
+def now() -> float:
+    return _clock()
 
 
 class Allowance:

@@ -1,0 +1,69 @@
+"""The expressions in the user's code. What one line lacks, another often has."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from gradviz.checking.lines.changes.rewriting import Edit, places, text_of
+
+_MOST_BORROWED = 30
+_LEAST_LIKENESS = 0.3
+_COMPOUND = (ast.BinOp, ast.Call, ast.Compare, ast.Subscript, ast.Tuple, ast.Slice, ast.UnaryOp)
+
+
+class Phrase(NamedTuple):
+    node: ast.expr
+    words: frozenset[str]
+    use: str  # what it is assigned to, or is the index of
+
+
+class Phrases:
+    def __init__(self, functions: Iterable[ast.FunctionDef]) -> None:
+        self._lines: dict[str, set[int]] = defaultdict(set)
+        self._all: dict[tuple[str, str], Phrase] = {}
+        walked = (node for function in functions for node in ast.walk(function))
+        for statement in (node for node in walked if isinstance(node, ast.stmt)):
+            for phrase in _phrases(statement):
+                if isinstance(phrase.node, _COMPOUND):
+                    self._lines[text_of(phrase.node)].add(statement.lineno)
+                    self._all[text_of(phrase.node), phrase.use] = phrase
+
+    def echoes(self, statement: ast.stmt) -> set[str]:
+        """Those of its expressions that another line has too."""
+        texts = (text_of(phrase.node) for phrase in _phrases(statement))
+        return {text for text in texts if self._lines.get(text, set()) - {statement.lineno}}
+
+    def borrowed(self, statement: ast.stmt) -> Iterator[Edit]:
+        """With a part replaced by a phrase like it, the most alike first."""
+        own, puts = list(_phrases(statement)), dict(places(statement))
+        texts = {text_of(phrase.node) for phrase in own}
+        pairs = [
+            (likeness, old.node, new.node)
+            for (text, _), new in self._all.items()
+            if text not in texts
+            for old in own
+            if (likeness := _likeness(old, new)) > _LEAST_LIKENESS
+        ]
+        pairs.sort(key=lambda pair: -pair[0])
+        return (Edit(puts[old](new)) for _, old, new in pairs[:_MOST_BORROWED])
+
+
+def _phrases(statement: Any) -> Iterator[Phrase]:
+    parts = [node for node, _ in places(statement)]
+    uses = {n.slice: f"{text_of(n.value)}[]" for n in parts if isinstance(n, ast.Subscript)}
+    if isinstance(statement, ast.Assign):
+        uses[statement.value] = text_of(statement.targets[0])
+    elif isinstance(statement, ast.For):
+        uses[statement.iter] = f"for {text_of(statement.target)}"
+    called = {node.func for node in parts if isinstance(node, ast.Call)}
+    for node in parts:
+        is_stored = isinstance(getattr(node, "ctx", None), ast.Store)
+        if isinstance(node, ast.expr) and not is_stored and node not in called:
+            words = frozenset(re.findall(r"[\w.]+|[^\w\s,)\]]+", text_of(node)))
+            yield Phrase(node, words, uses.get(node, ""))
+
+
+def _likeness(a: Phrase, b: Phrase) -> float:
+    return len(a.words & b.words) / len(a.words | b.words) + (a.use == b.use != "")

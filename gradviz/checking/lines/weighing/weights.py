@@ -1,0 +1,2 @@
+WEIGHTS = {"feeds the wrong gradient": 3, "feeds every wrong gradient": 2, "always feeds a right gradient": -2, "always feeds a true number": -1, "has the best supply": 1.5, "a supply mends most": 1,
+"comes after a supply": -2, "is the first with a false number": 1.5, "is in doubt even with the best supply": 1.5, "feeds the best supply": 0.5, "has a cure": 5, "its cure mends less than another": -6, "its cure leaves fewer true numbers than another": -1.5, "its cure is longer": -1,"only hands on":-1}
