@@ -46,7 +46,7 @@ def _worth_a_run(case: Case, old: ast.stmt) -> Iterator[Option | None]:
     seen: set[Hashable] = set()
     later: list[Option] = []
     repeats: list[Option] = []
-    for options in (_flat(small), large := _flat(large_changes(old, variables, unused))):
+    for options in (_flat(small), large := _flat(large_changes(old, variables, unused, case.phrases))):
         while batch := list(islice(options, _BATCH)):
             found = previews(case.trials, old, [edit.statement for _, edit in batch], turns)
             if found is None or found[0] is None:

@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from gradviz.base.garbage import uncollected
 from gradviz.checking.claims.keys import is_numbers
 from gradviz.checking.lines.case import Case
 from gradviz.checking.lines.changes.phrases import Phrases
@@ -219,7 +220,8 @@ def searched(answers: Answers, batch_sizes: frozenset[int]) -> Search | None:
     loops = {(value.size, count) for value, count in made if value is not None}
     truths = Truths(answers.trace, claim.sites, batch_sizes, loops, max(answers.rtol, 1e-7))
     search = Search(trials, truths, answers, first, first)
-    search.run()
+    with uncollected():  # one collection can take a tenth of the time
+        search.run()
     return search
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -45,6 +46,10 @@ class Suspects:
             for name, value in run.gradients.items()
         }
         self.outputs = {name: event for name, event in found.items() if event is not None}
+        for name in wrong if run.events else ():
+            if name not in self.outputs and not run.gradients[name].any():  # no loop reached it
+                loops = [turns[0] for turns in run.turns.values() if turns[0].spot.kind == "steer"]
+                self.outputs[name] = replace(run.events[-1], value=None, sources=loops)
         right = [e for k, e in self.outputs.items() if k not in wrong and np.any(run.gradients[k])]
         self.loss = run.last_with(loss) if np.any(loss) else None
         self.forward = ancestors(filter(None, [self.loss]))
@@ -99,6 +104,19 @@ class Suspects:
         """How many of the forward code's own variables have their whole gradient computed."""
         whole = (t for t in self.computed.values() if t.role == "gradient" and not t.is_share)
         return len({truth.node for truth in whole} & self.truths.named)
+
+    @cached_property
+    def exact(self) -> int:
+        """How many places give a derivative as the Trace has it: in its shape, and undivided."""
+        kept = (turns for turns in self.run.turns.values() if turns[0].spot.kind != "passed")
+        made = (e for turns in kept for e in (turns[0], turns[-1]) if not e.spot.is_move)
+        return len({event.spot.key for event in made if self.is_exact(event)})
+
+    def is_exact(self, event: Event) -> bool:
+        match = self.match(event)
+        if match is None or match.is_turned or not match.is_whole or match.truth.is_share:
+            return False
+        return np.squeeze(event.value).shape == match.truth.value.squeeze().shape
 
     @cached_property
     def unused(self) -> list[Event]:

@@ -136,6 +136,8 @@ class Truths:
         scales = rows @ v / squares
         near = np.flatnonzero(np.abs(scales) * np.sqrt(squares) > (1 - 1e-4) * length)
         is_plain = np.ptp(np.abs(v)) <= self.rtol * length  # then any multiple would be chance
+        if is_plain:
+            near = near[np.isclose(scales[near, None], self.scales, 10 * self.rtol, 0).any(axis=1)]
         found = []
         for k in near:
             shape = truths[k].value.shape
@@ -188,7 +190,7 @@ def _truths(trace: Trace, sites: Sequence[Hashable]) -> Iterator[tuple[Truth, li
         yield truth._replace(is_share=len(into[step.parent]) > 1), [("share", *key)]
         if step.local is not None and np.size(step.upstream) > share.size:  # before it is summed
             spread = np.asarray(step.upstream * step.local, float)
-            yield Truth(spread, "gradient", step.parent, step.node), [("spread", *key)]
+            yield truth._replace(value=spread, is_share=True), [("spread", *key)]
         if 2 < len(into[step.parent]) <= 50:
             yield Truth(np.asarray(step.total, float), "gradient", step.parent, None, False), []
             yield Truth(trace[step.parent].grad - share, "gradient", step.parent, None, False), []

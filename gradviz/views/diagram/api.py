@@ -1,9 +1,8 @@
 """`gv.draw` and the Diagram that it gives."""
 
-import gc
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 
 from gradviz.base.errors import ArgumentError
 from gradviz.base.files import suffix_of, write_file
+from gradviz.base.garbage import uncollected
 from gradviz.engine.tensor.internal import (
     node_of,
 )
@@ -161,7 +161,7 @@ def draw(
         )
         return Diagram(trace, Options.of(options))
     focus = [] if options.get("focus") is None else leaves(options["focus"])
-    with nullcontext() if callable(subject) else _uncollected():
+    with nullcontext() if callable(subject) else uncollected():  # a large Trace is no garbage
         found = resolve(subject, args, at, wrt, dout)
         names = [_name_of(part, found) if isinstance(part, Tensor) else part for part in focus]
         chosen = Options.of({**options, "focus": names})
@@ -188,15 +188,3 @@ def _name_of(tensor: Tensor, subject: Subject) -> str:
     if node_of(tensor) not in recording.names:
         raise ArgumentError("focus holds a Tensor that is not in this graph. Give its name.")
     return recording.names[node_of(tensor)]
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """A large graph's Trace is a great many objects and no garbage: do not search it for any."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -21,6 +21,7 @@ from gradviz.checking.lines.changes.rewriting import (
     kind_of,
     parsed,
     places,
+    sizes_of,
     substituted,
     text_of,
 )
@@ -58,12 +59,18 @@ def missing_slopes(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
     return in_each_term(statement, forms, depth=0)
 
 
+def missing_phrases(statement: ast.stmt, phrases: list[str], variables: Variables) -> Iterator[Edit]:
+    """A factor is left out that has no variable of its own."""
+    columns = [f"{k}[:, None]" for k in _floats(variables) if np.ndim(variables[k].first) == 1]
+    return in_each_term(statement, [f"_X_ * ({each})" for each in (*columns, *phrases)], depth=1)
+
+
 def missing_sums(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
     sums = [f"_X_.sum(axis={k}{keep})" for k in (0, 1, -1) for keep in ("", ", keepdims=True")]
     yield from in_each_term(statement, [*sums, "_X_.T", "np.zeros_like(_X_)"], depth=0)
     target = variables.get(word(getattr(statement, "targets", [None])[0]))
     if target and target.shapes == {()}:  # it counts the wrong thing
-        yield from in_each_term(statement, _sizes(variables), depth=0)
+        yield from in_each_term(statement, ["_X_ + 1", "_X_ - 1", *_sizes(variables)], depth=0)
 
 
 def missing_products(
@@ -92,8 +99,13 @@ def missing_inside(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
         if node in inside
         if isinstance(node, (ast.BinOp, ast.Call)) or (is_loaded(node) and text_of(node) in floats)
     ]
+    texts = [text_of(node) for node, _ in parts if is_loaded(node)]
+    repeated = [text for text in dict.fromkeys(texts) if texts.count(text) > 1]
     for form in (*_calls(variables), *_WRAPPERS, *factors):
         yield from (Edit(put(filled(form, node))) for node, put in parts)
+        for text in repeated:  # `s(z) * (1 - s(z))` for `z * (1 - z)`
+            new = substituted(value, text, filled(form, parsed(text)))
+            yield Edit(altered(statement, value=new))
 
 
 def missing_moves(node: Any, variables: Variables) -> Iterator[ast.AST]:
@@ -132,9 +144,9 @@ def missing_strides(node: Any, variables: Variables) -> Iterator[ast.AST]:
     elif any(isinstance(each, (ast.Subscript, ast.Call)) for each in parts):
         return
     used = [name for name in dict.fromkeys(map(word, parts)) if name in counters]
-    sizes = (k for k, v in variables.items() if type(v.first) is int and v.first > 1)
-    strides = {variables[k].first: k for k in reversed([*sizes]) if k not in used}
-    for by in ({2: "2"} | strides).values():
+    strides = {variables[k].first: k for k in reversed(sizes_of(variables)) if k not in used}
+    strides.pop(1, None)
+    for by in [*{**strides, 2: strides.get(2, '2')}.values()]:
         for chosen in (*combinations(used, 2), *combinations(used, 1)):
             new = part
             for name in chosen:

@@ -33,6 +33,7 @@ def small_changes(
     yield "another operator", each(edits.other_operators)
     yield "a minus", in_each_term(statement, ["-_X_"])
     yield "another index", knowing(edits.other_indices)
+    yield "another index", knowing(edits.other_slices)
     yield "a stride", knowing(additions.missing_strides)
     yield "a phrase from elsewhere", phrases.borrowed(statement)
     yield "a transpose", knowing(edits.transposes)
@@ -47,10 +48,13 @@ def small_changes(
     yield "a sum", additions.missing_sums(statement, variables)
 
 
-def large_changes(statement: ast.stmt, variables: Variables, unused: Collection[str]) -> Families:
+def large_changes(
+    statement: ast.stmt, variables: Variables, unused: Collection[str], phrases: Phrases
+) -> Families:
     yield "a slope", additions.missing_slopes(statement, variables)
     yield "a factor", additions.missing_factors(statement, variables, depth=3)
     yield "a term", additions.missing_terms(statement, variables, depth=3)
     yield "another variable", edits.other_variables(statement, variables, variables, any_shape=True)
     yield "something inside", additions.missing_inside(statement, variables)
+    yield "a factor", additions.missing_phrases(statement, phrases.short(), variables)
     yield "a product", additions.missing_products(statement, variables, unused)

@@ -20,6 +20,7 @@ from gradviz.checking.lines.changes.rewriting import (
     parsed,
     placed_at,
     places,
+    sizes_of,
     substituted,
     text_of,
     turned,
@@ -50,6 +51,8 @@ _CONFUSED += [("zeros", "ones"), ("zeros_like", "ones_like"), ("tile", "repeat")
 _CONFUSED += [("convolve", "correlate"), ("std", "var"), ("sqrt", "square"), ("sinh", "cosh")]
 _CONFUSED += [("hstack", "vstack"), ("flip", "flipud", "fliplr"), ("triu", "tril")]
 _WITH_AXES = ("sum", "mean", "max", "flip", "argmax", "concatenate", "stack", "repeat")
+_SLICES = ("{0}:-{0}", "{0}:", ":-{0}", ":{0}", "::{0}")
+_NOT_NUMBERS = (list, dict, FunctionType)
 REPEATED = (
     "An index is repeated. With `+=`, or `=`, NumPy then keeps only one of the contributions to "
     "that entry, where np.add.at adds them all."
@@ -121,9 +124,6 @@ def other_variables(
             yield Edit(altered(statement, value=substituted(value, text, new)), kind, why)
 
 
-_NOT_NUMBERS = (list, dict, FunctionType)
-
-
 def other_indices(node: Any, variables: Variables) -> Iterator[tuple[ast.AST, str, str]]:
     """An index is one off, two are swapped, or one end is taken for the other."""
     if not isinstance(node, ast.Subscript):
@@ -147,6 +147,18 @@ def other_indices(node: Any, variables: Variables) -> Iterator[tuple[ast.AST, st
         indices.append(substituted(index, "_X_", parsed(b)))
     for new in (altered(node, slice=index) for index in indices):
         yield new, "index", f"`{text_of(node)}` is used where `{text_of(new)}` is needed."
+
+
+def other_slices(node: Any, variables: Variables) -> Iterator[ast.AST]:
+    """Another part is cut out, in the same way along several axes."""
+    if not isinstance(node, ast.Subscript):
+        return
+    axes = getattr(node.slice, "elts", [node.slice])
+    forms = [form.format(k) for k in (*sizes_of(variables), "1") for form in _SLICES]
+    for old in dict.fromkeys(text_of(axis) for axis in axes if isinstance(axis, ast.Slice)):
+        for form in forms if old != ":" else ():
+            index = ", ".join(form if text_of(axis) == old else text_of(axis) for axis in axes)
+            yield altered(node, slice=parsed(f"x[{index}]").slice)
 
 
 def other_ranges(node: Any) -> Iterator[ast.AST]:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from gradviz.checking.lines.changes.rewriting import Edit, places, text_of
+from gradviz.checking.lines.changes.rewriting import Edit, places, text_of, written_to
 
 _MOST_BORROWED = 30
 _LEAST_LIKENESS = 0.3
@@ -35,6 +35,11 @@ class Phrases:
         texts = (text_of(phrase.node) for phrase in _phrases(statement))
         return {text for text in texts if self._lines.get(text, set()) - {statement.lineno}}
 
+    def short(self) -> list[str]:
+        """Those that may be a factor, such as `mask[:, None]` or `x > 0`."""
+        phrases = (p.node for p in self._all.values() if len(p.words) <= 5)
+        return [*{text_of(n): 0 for n in phrases if not isinstance(n, (ast.Tuple, ast.Slice))}]
+
     def borrowed(self, statement: ast.stmt) -> Iterator[Edit]:
         """With a part replaced by a phrase like it, the most alike first."""
         own, puts = list(_phrases(statement)), dict(places(statement))
@@ -57,10 +62,10 @@ def _phrases(statement: Any) -> Iterator[Phrase]:
         uses[statement.value] = text_of(statement.targets[0])
     elif isinstance(statement, ast.For):
         uses[statement.iter] = f"for {text_of(statement.target)}"
-    called = {node.func for node in parts if isinstance(node, ast.Call)}
+    fixed = written_to(statement) | {node.func for node in parts if isinstance(node, ast.Call)}
     for node in parts:
         is_stored = isinstance(getattr(node, "ctx", None), ast.Store)
-        if isinstance(node, ast.expr) and not is_stored and node not in called:
+        if isinstance(node, ast.expr) and not is_stored and node not in fixed:
             words = frozenset(re.findall(r"[\w.]+|[^\w\s,)\]]+", text_of(node)))
             yield Phrase(node, words, uses.get(node, ""))
 

@@ -35,7 +35,14 @@ def text_of(node: ast.AST) -> str:
 
 
 def filled(form: str, term: ast.AST) -> Any:
+    if form.count(HOLE) == 1:
+        return _hole(form)(term)
     return substituted(parsed(form), HOLE, term)
+
+
+@lru_cache(4096)
+def _hole(form: str) -> Put:
+    return next(put for node, put in _places(parsed(form)) if word(node) == HOLE)
 
 
 def substituted(node: Any, text: str, new: ast.AST) -> Any:
@@ -92,17 +99,19 @@ def _subject(call: ast.Call) -> Any:
 def places(node: Any) -> list[tuple[Any, Put]]:
     """Each part of a tree, with a function that copies the tree with another part there. Inner
     statements are left alone."""
+    return [*_places(node)]
 
+
+def _places(node: Any) -> Iterator[tuple[Any, Put]]:
     def through(field: str, k: int, inner: Put, new: Any) -> Any:
         old, new = getattr(node, field), inner(new)
         return altered(node, **{field: [*old[:k], new, *old[k + 1 :]] if type(old) is list else new})
 
-    found: list[tuple[Any, Put]] = [(node, lambda new: new)]
+    yield node, lambda new: new
     for field, part in ast.iter_fields(node):
         for k, child in enumerate(part if isinstance(part, list) else [part]):
             if isinstance(child, (ast.expr, ast.keyword, ast.comprehension)):
-                found += [(each, partial(through, field, k, put)) for each, put in places(child)]
-    return found
+                yield from ((each, partial(through, field, k, put)) for each, put in _places(child))
 
 
 def putting(tree: ast.AST, part: ast.AST) -> Put:
@@ -111,9 +120,18 @@ def putting(tree: ast.AST, part: ast.AST) -> Put:
 
 def everywhere(statement: ast.stmt, change: Callable[[Any], Iterable[Any]]) -> Iterator[Edit]:
     """`change` gives nodes to stand for a node, each alone or with the kind and reason of an Edit."""
+    written = written_to(statement)
     for node, put in places(statement):
-        for new in change(node):
-            yield Edit(put(new[0]), *new[1:]) if type(new) is tuple else Edit(put(new))
+        for found in change(node):
+            new, *why = found if type(found) is tuple else [found]
+            if node not in written or isinstance(new, READS):
+                yield Edit(put(new), *why)
+
+
+def written_to(statement: ast.stmt) -> set[ast.AST]:
+    """The `dx` of `dx[i] = ...`."""
+    parts = (node for node, _ in places(statement) if isinstance(node, ast.Subscript))
+    return {node.value for node in parts if isinstance(node.ctx, ast.Store)}
 
 
 def altered(node: Any, **fields: Any) -> Any:
@@ -156,3 +174,8 @@ def kind_of(variable: Variable) -> str:
 
 def counters_of(variables: Variables) -> list[str]:
     return [k for k, v in variables.items() if k.isidentifier() and type(v.first) is int]
+
+
+def sizes_of(variables: Variables) -> list[str]:
+    """The whole numbers that are not 0 when they are first seen, as a loop's counter is."""
+    return [k for k, v in variables.items() if type(v.first) is int and v.first > 0]

@@ -12,6 +12,10 @@ from gradviz.checking.lines.weighing.signs import _FALSE, Evidence, Signs, gives
 _AWKWARD = re.compile(r"[-+*/@] -[^\d]|--|-\(-|(?<![\w.])1(\.0)? \* |[*/] [01](\.0)?(?![\w.])|\.T\.T")
 
 
+def made(suspects, statement):
+    return [e for e in suspects.run.of.get(statement, [])[-20:] if e.spot.kind != "passed"]
+
+
 def signs_of_cure(evidence: Evidence, old: ast.stmt, cures: Mapping[ast.stmt, Cure]) -> Signs:
     case, cure = evidence.case, cures[old]
     new, after, before = cure.edit.statement, cure.after, case.suspects
@@ -58,4 +62,18 @@ def signs_of_cure(evidence: Evidence, old: ast.stmt, cures: Mapping[ast.stmt, Cu
         "its cure makes its value false": now & _FALSE and not was & _FALSE,
         "its cure leaves its value false": now & _FALSE and was & _FALSE,
         "comes after another cure": not earlier.isdisjoint(cures),
+        "comes after a cure that is no longer": any(
+            len(places(c.edit.statement)) <= len(places(s)) for s, c in cures.items() if s in earlier
+        ),
+        "its cure leaves fewer exact numbers than another": after.exact
+        < max(each.exact for each in rivals),
+        "its cure gives no more exact numbers": after.exact <= before.exact,
+        "its cure makes its value exact": any(map(after.is_exact, made(after, new)))
+        and not any(map(before.is_exact, made(before, old))),
+        "its cure spoils an exact value": any(map(before.is_exact, made(before, old)))
+        and not any(map(after.is_exact, made(after, new))),
+        "its cure adds to a part of the line": growth > 0
+        and getattr(old, "value", None) not in {node for node, _ in places(new)},
+        "its cure lengthens a line that feeds on a false number": growth > 0
+        and any(s in earlier for s in evidence.odd),
     }

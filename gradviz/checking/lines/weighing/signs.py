@@ -29,6 +29,11 @@ class Evidence:
         self.odd = sorted(odd, key=self._first_odd)
         self.widest = [p for p in proofs if len(p.mended) == len(self.best.mended)]
         self.behind = {p.event: _statements(ancestors([p.event])) for p in self.widest}
+        forward = (s for s in case.run.of if s not in {*case.statements})
+        self.ends = {case.run.of[s][0].spot.scope: s.lineno for s in forward}
+        true = (s for s, kinds in self.gives.items() if kinds & {"a gradient", "a share"})
+        self.backward = {self.own[s][0].spot.scope for s in true}
+        self.backward |= {event.spot.scope for event in self.suspects.outputs.values()}
         self.distances = self.suspects.distances(self.best.event)
 
     def of(self, statement: ast.stmt) -> Signs:
@@ -73,6 +78,12 @@ class Evidence:
             "takes the results of several functions": len(scopes) > 1,
             "is written elsewhere too": value
             and text_of(value) in self.case.phrases.echoes(statement),
+            "comes before a line of the forward pass": statement.lineno
+            < self.ends.get(events[0].spot.scope, 0),
+            "is in a function of the forward pass": events[0].spot.scope in self.ends
+            and events[0].spot.scope not in self.backward,
+            "adds up terms": isinstance(getattr(value, "op", None), (ast.Add, ast.Sub)),
+            "is in a loop": any(e.turn for e in events),
             "is in a helper": len({e.caller for e in events}) > 1,
         }
 
@@ -110,6 +121,12 @@ class Evidence:
             "gives a gradient that is yet to be divided": any(
                 map(suspects.is_undivided, events[:20])
             ),
+            "gives a true number in another shape or scale": not kinds & _FALSE
+            and "a gradient" in kinds
+            and not any(map(suspects.is_exact, events[:20])),
+            "gives true numbers, and then false ones": is_odd
+            and suspects.is_explained(_results(suspects, events)[0]),
+            "is the only one with a false number": self.odd == [statement],
             "is the first with a false number": statement in self.odd[:1],
             "is the second with a false number": statement in self.odd[1:2],
             "makes a false number of true ones": is_odd and not reads_odd,
