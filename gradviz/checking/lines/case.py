@@ -1,11 +1,12 @@
 """One round of the search: a run with wrong gradients, and the means to judge trials on it."""
 
+import ast
 from collections.abc import Callable, Sequence
 
 from gradviz.checking.lines.changes.phrases import Phrases
 from gradviz.checking.lines.running.trials import Trials, Watched
 from gradviz.checking.lines.running.watch import ancestors
-from gradviz.checking.lines.suspects import Suspects
+from gradviz.checking.lines.suspects import Suspects, is_real
 from gradviz.checking.verdict.answers import Answers
 from gradviz.tracing.subjects.subject import Point
 
@@ -36,6 +37,13 @@ class Case:
             for statement, events in run.of.items()
             if not all(map(suspects.is_forward_code, events))
         ]
+
+    def may_change(self, statement: ast.stmt) -> bool:
+        """Not if it has no part in the numbers, as `if verbose:` and `log = open(...)` have not."""
+        events = self.run.of[statement]
+        is_feeding = not self.feeding[self.focus].isdisjoint(events)
+        is_kept = any(is_real(event) and event.spot.kind != "passed" for event in events)
+        return is_feeding or is_kept or isinstance(statement, ast.For)
 
     def mended(self, gradients: Point | None) -> frozenset[str]:
         """The gradients that a trial made right; none, if it made any wrong or left the focus."""

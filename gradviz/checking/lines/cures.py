@@ -62,7 +62,7 @@ def _worth_a_run(case: Case, old: ast.stmt) -> Iterator[Option | None]:
                     repeats += [option] if turns > len(preview.values) else []
                 elif _is_true(case, preview, found[0]):
                     likely.append(option)
-                elif _sizes(preview.values) == _sizes(found[0].values) and options is not large:
+                elif _sizes(preview) in ([], _sizes(found[0])) and options is not large:
                     others.append(option)
                 else:
                     later.append(option)
@@ -92,8 +92,8 @@ def _numbers(value: Any) -> Iterator[Any]:
         yield np.asarray(value)
 
 
-def _sizes(values: list[Any]) -> list[int]:
-    return [each.size for each in _numbers(values[:1])]
+def _sizes(preview: Preview) -> list[int]:
+    return [each.size for each in _numbers(preview.values[:1])]
 
 
 def _tried(case: Case, old: ast.stmt, family: str, edit: Edit, most: int) -> Cure | None:

@@ -74,7 +74,8 @@ class Search:
 
     @cached_property
     def _phrases(self) -> Phrases:
-        return Phrases(Listing(self.trials.author.functions(with_forward=True)).trees.values())
+        both = Listing(self.trials.author.functions(with_forward=True))
+        return Phrases(both.trees.values(), self.trials.listing.names)
 
     def run(self) -> None:
         pending, allowance = self.answers.wrong(self.first.gradients), Allowance(_SECONDS)

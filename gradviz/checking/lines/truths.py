@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from gradviz.checking.numeric.ladder import Vector
 from gradviz.tracing.trace import Trace
 
 _LONGEST_CHAIN = 8  # of the elementwise operations in one local derivative, as in a sigmoid
-_MOST_ENTRIES = 10_000_000
+_MOST_ENTRIES, _MOST_SORTED = 10_000_000, 1_000_000
 
 
 class Truth(NamedTuple):
@@ -108,6 +108,21 @@ class Truths:
         """Is it one that the forward pass computes?"""
         truths = (t for t in self._by_size.get(value.size, ()) if t.role == "value")
         return any(np.array_equal(t.value.ravel(), value.ravel()) for t in truths)
+
+    def is_a_piece(self, value: Vector) -> bool:
+        """Are its numbers among the entries of the truths, as those of a loop over entries are?
+        In float32 there are too few digits to tell."""
+        entries, some = self._entries, np.abs(value[value != 0][:8].astype(float))
+        for numbers in (some / scale for scale in self.scales if self.rtol < 1e-5):
+            first, last = (np.searchsorted(entries, numbers * (1 + k)) for k in (-1e-10, 1e-10))
+            if (first < last).all():
+                return True
+        return False
+
+    @cached_property
+    def _entries(self) -> Vector:
+        values = [t.value.ravel() for each in self._by_size.values() for t in each if not t.is_row]
+        return np.sort(np.abs(np.concatenate([[], *values])[:_MOST_SORTED]))
 
     def _steps_back(self, nodes: frozenset[int]) -> dict[int, int]:
         """How far behind these, or behind the outputs, the nearest nodes lie."""

@@ -27,18 +27,20 @@ from gradviz.checking.lines.changes.rewriting import (
 )
 from gradviz.checking.lines.running.hooks import word
 
-_SLOPES = ("1 - {0} ** 2", "{0} * (1 - {0})", "{0} > 0", "1 - {0}", "{0} - 1")
+_SLOPES = ("1 - {0} ** 2", "{0} * (1 - {0})", "{0} > 0", "1 - {0}", "{0} - 1", "np.sign({0})")
+_BLANKS = ("np.zeros_like(_X_)", "np.ones_like(_X_)")
 _PRODUCTS = ("_X_ @ {}.T", "{}.T @ _X_", "_X_ @ {}", "{} @ _X_")
 _WRAPPERS = ["_X_ - 1", "_X_ + 1", "1 - _X_", "_X_ ** 2", "_X_ ** 0.5", "1 / _X_", "2 * _X_"]
 _WRAPPERS += ["_X_ > 0", "np.tanh(_X_)", "np.exp(_X_)", "np.sign(_X_)", "np.abs(_X_)", "_X_[::-1]"]
-_WRAPPERS += ["_X_[::-1, ::-1]", "_X_ + _X_.T"]
+_WRAPPERS += ["_X_[::-1, ::-1]", "_X_ + _X_.T", "2 * _X_ - 1"]
 
 
 def missing_factors(statement: ast.stmt, variables: Variables, depth: int) -> Iterator[Edit]:
     floats = [k for k in _floats(variables) if np.any(variables[k].first)]
     sizes = _sizes(variables)
     numbers = [k for k, v in variables.items() if v.shapes == {()} and k not in floats]
-    forms = ["2 * _X_", "_X_ / 2", *(f"_X_ / {k}" for k in (*numbers, *sizes))]
+    forms = [*(f"_X_ / {k}" for k in numbers), "2 * _X_", "_X_ / 2"]
+    forms += [f"_X_ / {k}" for k in sizes]
     forms += [f"_X_ {sign} {by}" for sign in "*/" for by in floats]
     forms += [f"_X_ * {k}" for k in numbers]
     return in_each_term(statement, forms, depth)
@@ -62,15 +64,17 @@ def missing_slopes(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
 def missing_phrases(statement: ast.stmt, phrases: list[str], variables: Variables) -> Iterator[Edit]:
     """A factor is left out that has no variable of its own."""
     columns = [f"{k}[:, None]" for k in _floats(variables) if np.ndim(variables[k].first) == 1]
-    return in_each_term(statement, [f"_X_ * ({each})" for each in (*columns, *phrases)], depth=1)
+    return in_each_term(statement, [f"_X_ * ({each})" for each in (*columns, *phrases)], depth=2)
 
 
 def missing_sums(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
     sums = [f"_X_.sum(axis={k}{keep})" for k in (0, 1, -1) for keep in ("", ", keepdims=True")]
-    yield from in_each_term(statement, [*sums, "_X_.T", "np.zeros_like(_X_)"], depth=0)
+    yield from in_each_term(statement, [*sums, "_X_.T", *_BLANKS], depth=0)
     target = variables.get(word(getattr(statement, "targets", [None])[0]))
     if target and target.shapes == {()}:  # it counts the wrong thing
-        yield from in_each_term(statement, ["_X_ + 1", "_X_ - 1", *_sizes(variables)], depth=0)
+        areas = [f"_X_ * {a} * {b}" for a, b in combinations(sizes_of(variables), 2)]
+        forms = ["_X_ + 1", "_X_ - 1", *_sizes(variables), *areas]
+        yield from in_each_term(statement, forms, depth=0)
 
 
 def missing_products(

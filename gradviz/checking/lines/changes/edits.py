@@ -84,7 +84,7 @@ def assignments(statement: Any) -> Iterator[Edit]:
     if op is None and isinstance(target, READS):
         added = placed_at(statement, ast.AugAssign(target, ast.Add(), value))
         yield Edit(added, "fork", _FORK)
-        yield Edit(altered(added, op=ast.Sub()))
+        yield from (Edit(altered(added, op=other)) for other in (ast.Sub(), ast.Mult()))
     elif op is not None:
         yield Edit(placed_at(statement, ast.Assign([target], value)))
         yield from (Edit(altered(statement, op=new())) for new in _OPERATORS.get(type(op), ()))
@@ -110,7 +110,8 @@ def other_variables(
         for name in names if this else ():
             assert this is not None
             other = variables[name]
-            is_alike = kind_of(this) == kind_of(other) and (any_shape or this.shapes & other.shapes)
+            is_alike = bool(this.shapes & other.shapes or (any_shape and this.shapes))
+            is_alike = is_alike and kind_of(this) == kind_of(other)
             is_alike = is_alike or type(this.first) is type(other.first) in _NOT_NUMBERS
             if is_alike and name not in (text, f"{text}.T", text.removesuffix(".T")):
                 yield parsed(name), "wrong variable", f"`{text}` is used where `{name}` is needed."
@@ -201,14 +202,16 @@ def other_numbers(node: Any) -> Iterator[ast.AST]:
         yield number(not value)
 
 
-def parts_of(node: Any) -> Iterator[ast.AST]:
+def parts_of(node: Any, variables: Variables) -> Iterator[ast.AST]:
     """Something is there that should not be."""
     if isinstance(node, ast.BinOp):
         yield from (node.left, node.right)
     elif isinstance(node, ast.UnaryOp):
         yield node.operand
-    elif isinstance(node, ast.Subscript):
-        yield altered(node.value, ctx=node.ctx) if isinstance(node.value, READS) else node.value
+    elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+        yield node.value
+    elif isinstance(node, ast.Subscript) and (whole := variables.get(text_of(node.value))):
+        yield from [altered(node.value, ctx=node.ctx)] if whole.shapes else []
     elif isinstance(node, ast.Call):
         yield from node.args[:1]
         yield from [node.func.value] if isinstance(node.func, ast.Attribute) else []
@@ -217,11 +220,12 @@ def parts_of(node: Any) -> Iterator[ast.AST]:
 
 
 def other_brackets(node: Any) -> Iterator[ast.AST]:
-    """`a * (b + c)` for `a * b + c`, `f(a * b)` for `f(a) * b`, and the other way."""
+    """`a * (b + c)` or `(a + c) * b` for `a * b + c`; `f(a * b)` for `f(a) * b`; and back."""
     if isinstance(node, ast.BinOp):
         left, right = node.left, node.right
         if isinstance(left, ast.BinOp):
             yield altered(left, right=altered(node, left=left.right))
+            yield altered(left, left=altered(node, left=left.left))
         if isinstance(right, ast.BinOp):
             yield altered(right, left=altered(node, right=right.left))
     for side in ("left", "right"):
@@ -252,6 +256,8 @@ def transposes(node: Any, variables: Variables) -> Iterator[Any]:
     if is_loaded(node) and (seen := variables.get(text_of(node))):
         if any(len(shape) == 2 for shape in seen.shapes):
             yield turned(node), "transpose", f"`{text_of(node)}` must be transposed."
+        elif any(len(shape) > 2 for shape in seen.shapes):
+            yield filled("_X_.swapaxes(-1, -2)", node)
     elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
         yield altered(node, left=turned(node.left))
         yield altered(node, right=turned(node.right))

@@ -3,14 +3,20 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from gradviz.checking.lines.changes.rewriting import Edit, places, text_of, written_to
+import numpy as np
+
+from gradviz.checking.lines.changes.rewriting import Edit, owners, places, text_of
+from gradviz.checking.lines.running.hooks import word
 
 _MOST_BORROWED = 30
 _LEAST_LIKENESS = 0.3
 _COMPOUND = (ast.BinOp, ast.Call, ast.Compare, ast.Subscript, ast.Tuple, ast.Slice, ast.UnaryOp)
+_HARMLESS = {"len", "range", "reversed", "enumerate", "zip", "int", "float", "sum", "mean", "max"}
+_HARMLESS |= {"min", "abs", "dot", "outer", "where", "reshape", "transpose", "astype", "copy"}
+_HARMLESS |= {"arange", "eye", "argmax", "flip", "zeros", "zeros_like", "ones_like", "clip", "var"}
 
 
 class Phrase(NamedTuple):
@@ -20,7 +26,9 @@ class Phrase(NamedTuple):
 
 
 class Phrases:
-    def __init__(self, functions: Iterable[ast.FunctionDef]) -> None:
+    """`callable_names` are the user's functions that the backward pass may call."""
+
+    def __init__(self, functions: Iterable[ast.FunctionDef], callable_names: Container[str]) -> None:
         self._lines: dict[str, set[int]] = defaultdict(set)
         self._all: dict[tuple[str, str], Phrase] = {}
         walked = (node for function in functions for node in ast.walk(function))
@@ -28,7 +36,8 @@ class Phrases:
             for phrase in _phrases(statement):
                 if isinstance(phrase.node, _COMPOUND):
                     self._lines[text_of(phrase.node)].add(statement.lineno)
-                    self._all[text_of(phrase.node), phrase.use] = phrase
+                    if _only_computes(phrase.node, callable_names):
+                        self._all[text_of(phrase.node), phrase.use] = phrase
 
     def echoes(self, statement: ast.stmt) -> set[str]:
         """Those of its expressions that another line has too."""
@@ -62,12 +71,21 @@ def _phrases(statement: Any) -> Iterator[Phrase]:
         uses[statement.value] = text_of(statement.targets[0])
     elif isinstance(statement, ast.For):
         uses[statement.iter] = f"for {text_of(statement.target)}"
-    fixed = written_to(statement) | {node.func for node in parts if isinstance(node, ast.Call)}
+    fixed = owners(statement) | {node.func for node in parts if isinstance(node, ast.Call)}
     for node in parts:
         is_stored = isinstance(getattr(node, "ctx", None), ast.Store)
         if isinstance(node, ast.expr) and not is_stored and node not in fixed:
             words = frozenset(re.findall(r"[\w.]+|[^\w\s,)\]]+", text_of(node)))
             yield Phrase(node, words, uses.get(node, ""))
+
+
+def _only_computes(node: ast.AST, callable_names: Container[str]) -> bool:
+    """It will be run where the user did not put it, so it must not save a file, say."""
+    names = (word(part.func) for part in ast.walk(node) if isinstance(part, ast.Call))
+    return all(
+        name in _HARMLESS or name in callable_names or isinstance(vars(np).get(name), np.ufunc)
+        for name in names
+    )
 
 
 def _likeness(a: Phrase, b: Phrase) -> float:

@@ -120,18 +120,21 @@ def putting(tree: ast.AST, part: ast.AST) -> Put:
 
 def everywhere(statement: ast.stmt, change: Callable[[Any], Iterable[Any]]) -> Iterator[Edit]:
     """`change` gives nodes to stand for a node, each alone or with the kind and reason of an Edit."""
-    written = written_to(statement)
+    fixed = owners(statement)
     for node, put in places(statement):
-        for found in change(node):
-            new, *why = found if type(found) is tuple else [found]
-            if node not in written or isinstance(new, READS):
-                yield Edit(put(new), *why)
+        for found in change(node) if node not in fixed else ():
+            yield Edit(put(found[0]), *found[1:]) if type(found) is tuple else Edit(put(found))
 
 
-def written_to(statement: ast.stmt) -> set[ast.AST]:
-    """The `dx` of `dx[i] = ...`."""
-    parts = (node for node, _ in places(statement) if isinstance(node, ast.Subscript))
-    return {node.value for node in parts if isinstance(node.ctx, ast.Store)}
+def owners(statement: ast.stmt) -> set[ast.AST]:
+    """The `dx` of `dx[i] = ...`, and the `self` of `self.dW = ...`. No change touches these, since
+    what it wrote to in their place might not be put back."""
+    found = set()
+    for node, _ in places(statement):
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            while isinstance(node, (ast.Attribute, ast.Subscript)):
+                found.add(node := node.value)
+    return found
 
 
 def altered(node: Any, **fields: Any) -> Any:

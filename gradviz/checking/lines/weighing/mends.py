@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from gradviz.checking.lines.changes.rewriting import headline, places
 from gradviz.checking.lines.cures import Cure
 from gradviz.checking.lines.running.watch import ancestors
-from gradviz.checking.lines.weighing.signs import _FALSE, Evidence, Signs, gives
+from gradviz.checking.lines.weighing.signs import _FALSE, Evidence, Signs, false_lines, gives
 
 _AWKWARD = re.compile(r"[-+*/@] -[^\d]|--|-\(-|(?<![\w.])1(\.0)? \* |[*/] [01](\.0)?(?![\w.])|\.T\.T")
 
@@ -55,6 +55,11 @@ def signs_of_cure(evidence: Evidence, old: ast.stmt, cures: Mapping[ast.stmt, Cu
         > supplied.computed,
         "its cure leaves more false numbers than the supply": after.merit.odd > supplied.odd,
         "its cure leaves fewer false numbers than the supply": after.merit.odd < supplied.odd,
+        "its cure leaves more false lines than another": false_lines(after)
+        > min(map(false_lines, rivals)),
+        "its cure leaves more false lines than the supply": false_lines(after)
+        > false_lines(evidence.best.after),
+        "its cure leaves no false line": not false_lines(after),
         "its cure leaves the proved value": there is not None and after.is_alike(there, proved),
         "its cure reads what was never read": after.merit.unused < before.merit.unused,
         "its cure leaves something unread": after.merit.unused > before.merit.unused,

@@ -5,6 +5,7 @@ Each sign that holds for a statement adds its weight to the logarithm of that st
 
 import ast
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,7 +32,8 @@ def candidates(case: Case, proofs: Sequence[Proof], allowance: Allowance) -> lis
     """The likeliest first."""
     evidence = Evidence(case, proofs)
     plain = {statement: _true(evidence.of(statement)) for statement in case.statements}
-    searches = {statement: attempts(case, statement) for statement in plain}
+    searches = {statement: attempts(case, statement) for statement in plain if case.may_change(statement)}
+    tries = Counter()
     spent = dict.fromkeys(plain, 0.005)
     cures: dict[ast.stmt, Cure] = {}
     signs, shares = plain, _shares(plain, plain)
@@ -41,12 +43,16 @@ def candidates(case: Case, proofs: Sequence[Proof], allowance: Allowance) -> lis
             break
         start, cure = now(), next(searches[statement], False)
         spent[statement] += now() - start
+        tries[statement] += 1 if cure is not False else 1000
         if cure is False or (cure and cure.mended >= {*case.pending}):
             del searches[statement]
         if cure:
             cures[statement] = cure
             signs = plain | {s: plain[s] + _true(signs_of_cure(evidence, s, cures)) for s in cures}
             shares = _shares(plain, signs)
+    for s in signs:
+        if s not in cures:
+            signs[s] = signs[s] + [f'{n} changes fail' for n in (40, 150, 1000) if tries[s] >= n]
     scores = {statement: _score(found) for statement, found in signs.items()}
     best = max(scores.values(), default=0)
     total = sum(math.exp(score - best) for score in scores.values())

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable, Sequence
 
+from functools import lru_cache
 from gradviz.checking.lines.case import Case
 from gradviz.checking.lines.changes.rewriting import places, text_of
 from gradviz.checking.lines.proofs import Proof
@@ -104,6 +105,8 @@ class Evidence:
             "always feeds a true number": suspects.vouched.issuperset(events),
             "sometimes feeds a true number": not suspects.vouched.isdisjoint(events),
             "is in doubt": any(map(suspects.is_in_doubt, events)),
+            "is in doubt, and false": any(map(suspects.is_in_doubt, events))
+            and statement in self.odd,
             "is never read": any(e.spot.statement is statement for e in unused),
             "follows what is never read": any(
                 0 < statement.lineno - e.spot.statement.lineno <= 2 for e in unused
@@ -169,6 +172,14 @@ class Evidence:
             "is false even with the best supply": is_still_odd,
             "is in doubt even with the best supply": is_behind
             and any(map(best.after.is_in_doubt, there)),
+            "is in doubt and false even with the best supply": is_still_odd
+            and any(map(best.after.is_in_doubt, there)),
+            "has a supply, but a line before it stays false": is_widest
+            and any(
+                gives(best.after, best.after.run.of.get(s, [])) & _FALSE
+                for s in self.odd
+                if s is not statement and s in self.behind[proof.event]
+            ),
             "feeds a right gradient with the best supply": is_behind
             and best.after.cleared.issuperset(there),
         }
@@ -177,6 +188,11 @@ class Evidence:
 def gives(suspects: Suspects, events: Sequence[Event]) -> set[str]:
     """The kinds of value among a statement's events."""
     return {_kind(suspects, event) for event in _results(suspects, events)} - {""}
+
+
+@lru_cache(16)
+def false_lines(suspects: Suspects) -> int:
+    return sum(bool(gives(suspects, events) & _FALSE) for events in suspects.run.of.values())
 
 
 def _results(suspects: Suspects, events: Sequence[Event]) -> list[Event]:
@@ -199,7 +215,9 @@ def _kind(suspects: Suspects, event: Event) -> str:
     if not event.value.any():
         return "zeros"
     if (match := suspects.match(event)) is None:
-        return "a mask" if event.value.dtype == bool else "an unknown number"
+        if event.value.dtype == bool:
+            return "a mask"
+        return "a piece" if suspects.truths.is_a_piece(event.value) else "an unknown number"
     if not suspects.is_explained(event):
         return "a multiple of a true number"
     truth = match.truth
