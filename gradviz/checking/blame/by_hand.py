@@ -19,7 +19,7 @@ from gradviz.checking.claims.claim import Claim, listed
 from gradviz.checking.claims.fused import fused
 from gradviz.checking.claims.links import edges_of
 from gradviz.checking.lines.assignments import assigning_lines
-from gradviz.checking.lines.changes.rewriting import headline
+from gradviz.checking.lines.changes.rewriting import Edit, headline
 from gradviz.checking.lines.rows import GradientStep, Status, gradient_steps
 from gradviz.checking.lines.running.listing import source_line
 from gradviz.checking.lines.running.watch import is_same
@@ -215,6 +215,11 @@ def _located(search: Search, fault: Located, cause: Cause, culprit: Culprit) -> 
         culprit = replace(culprit, _edges=edges, _wrong_node=truth.node)
         if len({edge.node for edge in into}) == 1:
             culprit = replace(culprit, op=into[0].op.name, line=trace[into[0].node].line)
+    others = (
+        (search.trials.listing.line(s), found and _as_code(search, s, found.edit))
+        for s, _, found, _ in fault.others
+    )
+    culprit = replace(culprit, _others=tuple(others), _rests_on_sizes=fault.rests_on_sizes)
     if fault.statement is None:
         return culprit
     culprit = replace(culprit, backward_line=search.trials.listing.line(fault.statement))
@@ -238,13 +243,14 @@ def _located(search: Search, fault: Located, cause: Cause, culprit: Culprit) -> 
     is_plainer = cure.kind == "repeated index" or culprit.slip in (None, "rounding")
     if cure.kind and is_plainer:
         culprit = culprit._with(Slip(cure.kind, cure.why))
-    text = (
-        "pass  # remove the line"
-        if isinstance(cure.statement, ast.Pass)
-        else headline(cure.statement)
-    )
-    is_lambda = search.trials.listing.function_of(fault.statement).__name__ == "<lambda>"
-    return replace(culprit, cure=text.removeprefix("return ") if is_lambda else text)
+    return replace(culprit, cure=_as_code(search, fault.statement, cure))
+
+
+def _as_code(search: Search, old: ast.stmt, edit: Edit) -> str:
+    if isinstance(edit.statement, ast.Pass):
+        return "pass  # remove the line"
+    is_lambda = search.trials.listing.function_of(old).__name__ == "<lambda>"
+    return headline(edit.statement).removeprefix("return " if is_lambda else "")
 
 
 def _entry(outcome: Outcome, name: str, found: Vector, expected: Vector | None) -> Culprit:

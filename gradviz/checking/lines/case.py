@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 
 from gradviz.checking.lines.changes.phrases import Phrases
+from gradviz.checking.lines.changes.rewriting import Variables
 from gradviz.checking.lines.running.trials import Trials, Watched
 from gradviz.checking.lines.running.watch import ancestors
 from gradviz.checking.lines.suspects import Suspects, is_real
@@ -37,6 +38,10 @@ class Case:
             for statement, events in run.of.items()
             if not all(map(suspects.is_forward_code, events))
         ]
+
+    def variables(self, statement: ast.stmt) -> Variables:
+        """Those that it could use."""
+        return self.trials.variables(self.run, self.run.of[statement][0].spot.scope, statement)
 
     def may_change(self, statement: ast.stmt) -> bool:
         """Not if it has no part in the numbers, as `if verbose:` and `log = open(...)` have not."""

@@ -1,18 +1,20 @@
 """Find a small change to one statement that makes gradients right, at a second point too."""
 
 import ast
+from collections import Counter
 from collections.abc import Hashable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gradviz.checking.lines.case import Case
 from gradviz.checking.lines.changes.catalogue import Families, large_changes, small_changes
-from gradviz.checking.lines.changes.rewriting import Edit, in_each_term
+from gradviz.checking.lines.changes.rewriting import Edit, in_each_term, places, reads_oddly, sizes_of, text_of
 from gradviz.checking.lines.running.previews import Preview, previews
+from gradviz.checking.lines.running.trials import Allowance
 from gradviz.checking.lines.running.watch import is_same
-from gradviz.checking.lines.suspects import Suspects
+from gradviz.checking.lines.suspects import Suspects, is_real
 
 _BATCH = 100  # of the changes that are previewed in one run
 Option = tuple[str, Edit]  # with its family
@@ -26,53 +28,99 @@ class Cure(NamedTuple):
 
 
 def attempts(case: Case, old: ast.stmt) -> Iterator[Cure | None]:
-    """A step for each change that is tried, so that the statements can take turns."""
+    """A step for each change that is tried, so that the statements can take turns. Each cure mends
+    more than the one before."""
     most = 0
     for option in _worth_a_run(case, old):
-        cure = option and _tried(case, old, *option, most)
-        most = len(cure.mended) if cure else most
-        yield cure
+        mended = _mended(case, old, option[1]) if option else frozenset()
+        if option and len(mended) > most:
+            most, run = len(mended), case.trials.watch(change=(old, option[1].statement))
+            yield Cure(*option, mended, case.after(run))
+        else:
+            yield None
+
+
+def plainest(case: Case, old: ast.stmt, cure: Cure, allowance: Allowance) -> Edit:
+    """The first cure that was found may be roundabout, as `x / len(y.T)` is beside `x / m`."""
+
+    def cost(edit: Edit) -> int:
+        new = edit.statement
+        return len(places(new)) + 3 * reads_oddly(new) - len(case.phrases.echoes(new))
+
+    small, _ = _options(case, old)
+    limit, size = cost(cure.edit), len(places(cure.edit.statement))
+    edits = (edit for _, edit in takewhile(lambda _: allowance, small))
+    edits = (edit for edit in edits if len(places(edit.statement)) <= size)
+    plainer = sorted((edit for edit in edits if cost(edit) < limit), key=cost)
+    found = _previews(case, old, [cure.edit, *plainer]) if plainer else None
+    if found and (model := found[1]):
+        # Those that compute what the cure computes are likeliest to work as well.
+        pairs = [(e, p) for e, p in zip(plainer, found[2:], strict=True) if p]
+        pairs.sort(key=lambda pair: pair[1].mark != model.mark)
+        plainer = [edit for edit, _ in pairs]
+    working = (e for e in plainer if allowance and _mended(case, old, e) >= cure.mended)
+    return next(working, cure.edit)
+
+
+def rests_on_sizes(case: Case, old: ast.stmt, edit: Edit) -> bool:
+    """Both points have the same shapes, so a size that it brings in may be right by chance."""
+    variables = case.variables(old)
+    new, was = (Counter(map(text_of, dict(places(each)))) for each in (edit.statement, old))
+    sizes = {*sizes_of(variables), "len"}
+    is_counting = isinstance(old, ast.For) or not any(map(is_real, case.run.of[old]))
+    return any(
+        text in sizes or text.endswith((".shape", ".size")) or (is_counting and text.isdecimal())
+        for text in new - was
+    )
+
+
+def _options(case: Case, old: ast.stmt) -> tuple[Iterator[Option], Iterator[Option]]:
+    """The small changes, and the large."""
+    variables, unused = case.variables(old), {each.spot.label for each in case.suspects.unused}
+    small = small_changes(old, variables, unused, case.phrases)
+    small = chain(small, [("a whole number", in_each_term(old, _scalings(case)))])
+    return _flat(small), _flat(large_changes(old, variables, unused, case.phrases))
+
+
+def _flat(families: Families) -> Iterator[Option]:
+    return ((family, edit) for family, edits in families for edit in edits)
+
+
+def _previews(case: Case, old: ast.stmt, edits: list[Edit]) -> list[Preview | None] | None:
+    turns = 1 + max(event.turn for event in case.run.of[old])
+    return previews(case.trials, old, [edit.statement for edit in edits], turns)
 
 
 def _worth_a_run(case: Case, old: ast.stmt) -> Iterator[Option | None]:
     """A preview costs far less than a run. It rules out the changes that raise, and puts off those
     that do what another does, and the large ones that give none of the Trace's numbers."""
-    events = case.run.of[old]
-    variables = case.trials.variables(case.run, events[0].spot.scope, old)
-    unused = {each.spot.label for each in case.suspects.unused}
-    turns = 1 + max(event.turn for event in events)
-    small = small_changes(old, variables, unused, case.phrases)
-    small = chain(small, [("a whole number", in_each_term(old, _scalings(case)))])
+    small, large = _options(case, old)
     seen: set[Hashable] = set()
     later: list[Option] = []
     repeats: list[Option] = []
-    for options in (_flat(small), large := _flat(large_changes(old, variables, unused, case.phrases))):
+    for options in (small, large):
         while batch := list(islice(options, _BATCH)):
-            found = previews(case.trials, old, [edit.statement for _, edit in batch], turns)
-            if found is None or found[0] is None:
+            own, *found = _previews(case, old, [edit for _, edit in batch]) or [None]
+            yield None
+            if own is None:
                 yield from batch
                 continue
-            yield None
-            seen.add(found[0].mark)
+            seen.add(own.mark)
             likely, others = [], []
-            for option, preview in zip(batch, found[1:], strict=True):
+            for option, preview in zip(batch, found, strict=True):
                 if preview is None:
                     continue
                 if preview.mark in seen:
-                    repeats += [option] if turns > len(preview.values) else []
-                elif _is_true(case, preview, found[0]):
+                    repeats += [] if preview.is_whole else [option]
+                elif _is_true(case, preview, own):
                     likely.append(option)
-                elif _sizes(preview) in ([], _sizes(found[0])) and options is not large:
+                elif options is small and _sizes(preview) in ([], _sizes(own)):
                     others.append(option)
                 else:
                     later.append(option)
                 seen.add(preview.mark)
             yield from likely + others
     yield from later + repeats
-
-
-def _flat(families: Families) -> Iterator[Option]:
-    return ((family, edit) for family, edits in families for edit in edits)
 
 
 def _is_true(case: Case, preview: Preview, own: Preview) -> bool:
@@ -96,16 +144,14 @@ def _sizes(preview: Preview) -> list[int]:
     return [each.size for each in _numbers(preview.values[:1])]
 
 
-def _tried(case: Case, old: ast.stmt, family: str, edit: Edit, most: int) -> Cure | None:
-    """`most` gradients are mended by a cure that was found before."""
+def _mended(case: Case, old: ast.stmt, edit: Edit) -> frozenset[str]:
+    """The gradients that it makes right, at both points."""
     trials, there = case.trials, case.answers.elsewhere
-    mended = case.mended(trials.with_statement(old, edit.statement, {}))
-    if len(mended) <= most or there is None:
-        return None
-    gradients = trials.with_statement(old, edit.statement, there.point)
-    if gradients is None or there.wrong({name: gradients[name] for name in mended}):
-        return None
-    return Cure(family, edit, mended, case.after(trials.watch(change=(old, edit.statement))))
+    if there and (mended := case.mended(trials.with_statement(old, edit.statement, {}))):
+        gradients = trials.with_statement(old, edit.statement, there.point)
+        if gradients is not None and not there.wrong({name: gradients[name] for name in mended}):
+            return mended
+    return frozenset()
 
 
 def _scalings(case: Case) -> list[str]:

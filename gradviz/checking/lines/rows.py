@@ -4,6 +4,8 @@ import ast
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from gradviz.checking.lines.running.watch import Event, Key, ancestors, is_alike
 from gradviz.checking.lines.search import Search
 from gradviz.checking.lines.suspects import is_real
@@ -31,9 +33,12 @@ def gradient_steps(search: Search) -> list[GradientStep]:
     suspects, after = search.suspects(run), search.suspects(search.last)
     wrong = search.answers.wrong(run.gradients)
     left = search.answers.wrong(search.last.gradients)
-    open_events = after.behind(after.outputs[k] for k in left if k in after.outputs)
-    in_doubt = {e.spot.key for e in open_events if after.is_in_doubt(e)}
-    unsure = {statement for fault in search.faults for statement in fault.unsure}
+    # A supply makes the gradients right whatever came before it, and so hides a second slip there.
+    ends = [after.outputs[k] for k in left if k in after.outputs]
+    ends += [event for event in search.last.events if event.is_supplied]
+    open_events = (e for e in after.behind(ends) if after.is_in_doubt(e) and after.is_matched(e))
+    in_doubt = {e.spot.key for e in open_events if not search.truths.is_a_piece(np.asarray(e.value))}
+    unsure = {each.statement for f in search.faults if not f.cure for each in f.others}
     blamed = {fault.statement for fault in search.faults}
     uncured = {fault.statement for fault in search.faults if not fault.cure}
     origins = {}

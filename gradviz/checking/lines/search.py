@@ -13,6 +13,7 @@ after which the code looks most like a right backward pass (`Merit`, in suspects
 """
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import islice
@@ -25,13 +26,14 @@ from gradviz.checking.claims.keys import is_numbers
 from gradviz.checking.lines.case import Case
 from gradviz.checking.lines.changes.phrases import Phrases
 from gradviz.checking.lines.changes.rewriting import Edit
+from gradviz.checking.lines.cures import plainest, rests_on_sizes
 from gradviz.checking.lines.proofs import Proof, find_proofs
 from gradviz.checking.lines.running.listing import Listing
 from gradviz.checking.lines.running.trials import Allowance, Trials, Watched
 from gradviz.checking.lines.running.watch import Event, Key, is_alike, is_same
 from gradviz.checking.lines.suspects import Suspects, is_real
 from gradviz.checking.lines.truths import Truth, Truths
-from gradviz.checking.lines.weighing.odds import candidates
+from gradviz.checking.lines.weighing.odds import Candidate, candidates
 from gradviz.checking.numeric.ladder import Vector
 from gradviz.checking.verdict.answers import Answers
 from gradviz.engine.transforms.trees import leaves
@@ -40,6 +42,7 @@ from gradviz.tracing.subjects.subject import Point
 _SECONDS = 1.7  # for all the faults
 _FOR_PROOFS, _FOR_CURES = 0.25, 0.9  # of the time that is left
 _SURE, _POSSIBLE = 0.5, 0.1  # the chance at which a line is named, and at which it is marked `?`
+_FOR_PLAINNESS = 0.1  # seconds
 _MOST_FAULTS = 6
 
 
@@ -49,11 +52,12 @@ class Located:
 
     names: frozenset[str]  # of the variables whose gradients it spoils
     proof: Proof
-    statement: ast.stmt | None  # None if it may be in any of `unsure`, or in the proof's own
-    unsure: list[ast.stmt]
+    statement: ast.stmt | None  # None if none is likely enough
+    others: Sequence[Candidate]  # where else it may be
     gradients: Point  # as they are when the earlier faults are mended
     gradients_elsewhere: Point | None  # the same at the second point
     cure: Edit | None = None
+    rests_on_sizes: bool = False  # the cure may be right only for arrays of these sizes
     values: tuple[Event, Vector | None] | None = None  # an event, and the value that it should have
     truth: Truth | None = None  # the Trace's number that goes wrong first
     overwrites: str = ""  # the variable that the statement changes, if it only comes too early
@@ -157,18 +161,19 @@ class Search:
         best = next((each for each in found if each.chance >= _SURE), None)
         own = [p for p in proofs if best and p.event.spot.statement is best.statement]
         proof = (own + proofs)[0]
-        fault = Located(proof.mended, proof, None, [], self.last.gradients, self.elsewhere())
+        others = [each for each in found if each.chance >= _POSSIBLE and each is not best]
+        statement = best and best.statement
+        fault = Located(proof.mended, proof, statement, others, self.last.gradients, self.elsewhere())
         fault.truth = proof.supply.truth if own and proof.supply else None
-        if best is None:
-            fault.unsure = [each.statement for each in found if each.chance >= _POSSIBLE]
-        else:
-            fault.statement = best.statement
         if best and best.cure:
-            fault.cure, fault.names = best.cure.edit, best.cure.mended
-            if isinstance(best.cure.edit.statement, ast.Pass):
+            fault.names = best.cure.mended
+            fault.cure = plainest(case, best.statement, best.cure, Allowance(_FOR_PLAINNESS))
+            fault.rests_on_sizes = rests_on_sizes(case, best.statement, fault.cure)
+            if isinstance(fault.cure.statement, ast.Pass):
                 fault.overwrites = self._overwritten(best.statement)
         elif not own:  # a slip there may spoil more than the proof mends
-            events = {e for s in fault.unsure or [fault.statement] for e in case.run.of.get(s, ())}
+            suspected = [best] if best else others
+            events = {event for each in suspected for event in case.run.of[each.statement]}
             fault.names |= {k for k, feeding in case.feeding.items() if feeding & events}
         return fault
 

@@ -11,6 +11,7 @@ from gradviz.checking.blame.culprit import Culprit
 from gradviz.checking.claims.claim import listed
 from gradviz.checking.lines.rows import BY_WEIGHT, GradientStep
 from gradviz.checking.report.sheet import CodeLine, Pairs, Sheet
+from gradviz.tracing.model import SourceLine
 
 _DIGITS = 10
 _GAP = 5  # lines between two marks that are shown rather than skipped
@@ -33,8 +34,7 @@ def with_faults(sheet: Sheet, culprits: Sequence[Culprit], steps: Sequence[Gradi
 
 def _in_words(culprit: Culprit) -> Iterator[tuple[str, str]]:
     if (line := culprit.backward_line) is not None:
-        place = describe_line(line.file, line.number, "")
-        yield "Your code", f"`{_whole(line.file, line.number) or line.text}`  ({place})"
+        yield "Your code", _quoted(line)
         if culprit._gives:
             yield "It gives", culprit._gives
     else:
@@ -45,9 +45,19 @@ def _in_words(culprit: Culprit) -> Iterator[tuple[str, str]]:
     if culprit.explanation:
         yield "Likely slip" if culprit.slip else "Cause", culprit.explanation
     if culprit.cure:
-        yield "Try", f"`{culprit.cure}`"
+        doubt = "  (tested only with arrays of these sizes)" if culprit._rests_on_sizes else ""
+        yield "Try", f"`{culprit.cure}`{doubt}"
+    for k, (other, cure) in enumerate(culprit._others):
+        works = f", where `{cure}` makes the gradient right" if cure else ""
+        label = "Or" if k else "Less likely" if line else "Perhaps"
+        yield label, _quoted(other) + works
     if line is not None and culprit.op is not None:
         yield from _forward(culprit, "Forward step")
+
+
+def _quoted(line: SourceLine) -> str:
+    place = describe_line(line.file, line.number, "")
+    return f"`{_whole(line.file, line.number) or line.text}`  ({place})"
 
 
 def _forward(culprit: Culprit, label: str) -> Pairs:

@@ -30,7 +30,7 @@ from gradviz.checking.lines.running.hooks import READS, word
 _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
     ast.Sub: (ast.Add, ast.Mult),
-    ast.Mult: (ast.Div, ast.MatMult, ast.Add, ast.Pow),
+    ast.Mult: (ast.Div, ast.MatMult, ast.Add),
     ast.Pow: (ast.Mult,),
     ast.Div: (ast.Mult,),
     ast.MatMult: (ast.Mult,),
@@ -189,6 +189,8 @@ def other_orders(node: Any) -> Iterator[Any]:
 def other_operators(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, ast.BinOp):
         yield from (altered(node, op=other()) for other in _OPERATORS.get(type(node.op), ()))
+        if isinstance(node.op, ast.Mult) and text_of(node.right) in ("2", "0.5"):
+            yield altered(node, op=ast.Pow())  # of two sizes, a power could fill the memory
     elif isinstance(node, ast.Compare):
         yield from (altered(node, ops=[other()]) for other in _OPERATORS.get(type(node.ops[0]), ()))
 
@@ -208,9 +210,10 @@ def parts_of(node: Any, variables: Variables) -> Iterator[ast.AST]:
         yield from (node.left, node.right)
     elif isinstance(node, ast.UnaryOp):
         yield node.operand
-    elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+    elif isinstance(node, ast.Subscript) and not isinstance(node.value, READS):
         yield node.value
     elif isinstance(node, ast.Subscript) and (whole := variables.get(text_of(node.value))):
+        # Only of an array: NumPy would read items from a bare `np.r_` without end.
         yield from [altered(node.value, ctx=node.ctx)] if whole.shapes else []
     elif isinstance(node, ast.Call):
         yield from node.args[:1]

@@ -1,6 +1,7 @@
 """Copies of a statement's syntax tree with one part changed. The original is never touched."""
 
 import ast
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from gradviz.checking.lines.running.watch import Variable
 
 HOLE = "_X_"  # in a form: the term that is there now
 _REARRANGING = ("reshape", "transpose", "ravel", "flatten", "copy")
+_ODD = re.compile(r"[-+*/@]=? -[^\d]|--|-\(-|(?<![\w.])[01](\.0)? [*] |[*/] [01](\.0)?(?![\w.])|\.T\.T")
 
 
 class Edit(NamedTuple):
@@ -27,6 +29,11 @@ Put = Callable[[Any], Any]
 def headline(statement: ast.stmt) -> str:
     """A statement as code, without the body of a loop or a branch."""
     return ast.unparse(statement).partition("\n")[0]
+
+
+def reads_oddly(statement: ast.stmt) -> bool:
+    """As `a * -b`, `1 * a` and `a ** 1` do."""
+    return bool(_ODD.search(headline(statement)))
 
 
 @lru_cache(4096)

@@ -71,8 +71,8 @@ class Hooks:
         if self.only is None:
             setattr(new, field, self._watched(spot, getattr(new, field)))
         start: list[ast.stmt] = []
-        if isinstance(new, ast.While):
-            start = [_placed(ast.Expr(self.listing.call(self.watcher.turn_of_while)), new)]
+        if not isinstance(new, ast.If):
+            start = [_placed(ast.Expr(self.listing.call(self.watcher.keep_time)), new)]
         for leaf in _leaves(new.target) if isinstance(new, ast.For) else ():
             hook = partial(self.watcher.turn_of_loop, spot, ast.unparse(leaf))
             start += self._tell(hook, _loaded(leaf))

@@ -20,6 +20,7 @@ _INDEX = "_index_"
 class Preview(NamedTuple):
     mark: Hashable  # the same for two versions that do the same at the turns that were looked at
     values: list[Any]  # at each of those
+    is_whole: bool  # those were all the turns
 
 
 def previews(
@@ -45,7 +46,7 @@ def previews(
 
     trials.pausing(old, visit)
     *found, again = (
-        Preview((kind, *(mark for _, mark in result)), [value for value, _ in result])
+        Preview((kind, *(mark for _, mark in result)), [value for value, _ in result], len(result) == turns)
         if k in codes and result
         else None
         for k, ((kind, _), result) in enumerate(zip(plans, results, strict=True))

@@ -1,6 +1,7 @@
 """Run the user's backward code again: watched, with a value supplied, or with a line changed."""
 
 import ast
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -59,7 +60,7 @@ class Trials:
     def __init__(self, author: Author) -> None:
         self.author, self.listing = author, Listing(author.functions())
         self.supplied: dict[Key, Sequence[Vector | None]] = {}
-        self._watcher = Watcher()
+        self._watcher, self._patience = Watcher(), math.inf  # seconds, for one run
         self._changed: set[FunctionType] = set()
         self._supplied_in: dict[Key, FunctionType] = {}
         self._codes: dict[tuple[FunctionType, frozenset[Key] | None], CodeType] = {}
@@ -76,7 +77,9 @@ class Trials:
                 function = self.listing.function_of(change[0])
                 codes[function] = self._compiled(function, None)
         supplied = {**self.supplied, **({supply[0].spot.key: supply[1]} if supply else {})}
-        gradients = self._run(codes, supplied, {})
+        start, gradients = time.monotonic(), self._run(codes, supplied, {})
+        if self._patience == math.inf:  # after the first run, which is the user's own
+            self._patience = 0.2 + 5 * (time.monotonic() - start)
         return None if gradients is None else Watched(gradients, self._watcher)
 
     def with_values(self, event: Event, values: Sequence[Vector | None]) -> Point | None:
@@ -165,7 +168,7 @@ class Trials:
     def _run(
         self, codes: Mapping[FunctionType, CodeType], supplied: Supplied, moved: Point
     ) -> Point | None:
-        self._watcher.start(supplied)
+        self._watcher.start(supplied, self._patience)
         try:
             with running(codes):
                 gradients = self.author(moved)

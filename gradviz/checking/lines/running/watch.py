@@ -1,6 +1,8 @@
 """What one plain run of the backward code computed, and from what."""
 
 import ast
+import math
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -79,8 +81,10 @@ class Watcher:
     def __init__(self) -> None:
         self.start({})
 
-    def start(self, supplied: Mapping[Key, Sequence[Vector | None]]) -> None:
-        self.supplied = supplied
+    def start(
+        self, supplied: Mapping[Key, Sequence[Vector | None]], seconds: float = math.inf
+    ) -> None:
+        self.supplied, self._deadline = supplied, time.monotonic() + seconds
         self.events: list[Event] = []
         self.variables: dict[ast.FunctionDef, dict[str, Variable]] = defaultdict(dict)
         self._turns: Counter[Key] = Counter()
@@ -193,10 +197,9 @@ class Watcher:
         self.store(spot, whole)
         top.sources = everything
 
-    def turn_of_while(self) -> None:
-        """A changed statement may keep a loop from ending."""
-        self._turns["while",] += 1
-        if self._turns["while",] > _MOST_EVENTS:
+    def keep_time(self) -> None:
+        """A changed statement may keep a loop from ending, even a `for` over a list that grows."""
+        if time.monotonic() > self._deadline:
             raise TooLongToWatch
 
     def turn_of_loop(self, spot: Spot, name: str, value: Any) -> None:
