@@ -9,19 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gradviz.checking.lines.case import Case
-from gradviz.checking.lines.changes.catalogue import Families, large_changes, small_changes
-from gradviz.checking.lines.changes.rewriting import Edit, in_each_term, places, reads_oddly, sizes_of, text_of
+from gradviz.checking.lines.changes.catalogue import large_changes, small_changes
+from gradviz.checking.lines.changes.rewriting import (
+    Edit,
+    in_each_term,
+    places,
+    reads_oddly,
+    sizes_of,
+    text_of,
+)
 from gradviz.checking.lines.running.previews import Preview, previews
 from gradviz.checking.lines.running.trials import Allowance
 from gradviz.checking.lines.running.watch import is_same
 from gradviz.checking.lines.suspects import Suspects, is_real
 
 _BATCH = 100  # of the changes that are previewed in one run
-Option = tuple[str, Edit]  # with its family
 
 
 class Cure(NamedTuple):
-    family: str
     edit: Edit
     mended: frozenset[str]
     after: Suspects  # of the run with the change
@@ -31,11 +36,10 @@ def attempts(case: Case, old: ast.stmt) -> Iterator[Cure | None]:
     """A step for each change that is tried, so that the statements can take turns. Each cure mends
     more than the one before."""
     most = 0
-    for option in _worth_a_run(case, old):
-        mended = _mended(case, old, option[1]) if option else frozenset()
-        if option and len(mended) > most:
-            most, run = len(mended), case.trials.watch(change=(old, option[1].statement))
-            yield Cure(*option, mended, case.after(run))
+    for edit in _worth_a_run(case, old):
+        if edit and len(mended := _mended(case, old, edit)) > most:
+            most, run = len(mended), case.trials.watch(change=(old, edit.statement))
+            yield Cure(edit, mended, case.after(run))
         else:
             yield None
 
@@ -47,10 +51,9 @@ def plainest(case: Case, old: ast.stmt, cure: Cure, allowance: Allowance) -> Edi
         new = edit.statement
         return len(places(new)) + 3 * reads_oddly(new) - len(case.phrases.echoes(new))
 
-    small, _ = _options(case, old)
+    small, _ = _changes(case, old)
     limit, size = cost(cure.edit), len(places(cure.edit.statement))
-    edits = (edit for _, edit in takewhile(lambda _: allowance, small))
-    edits = (edit for edit in edits if len(places(edit.statement)) <= size)
+    edits = (e for e in takewhile(lambda _: allowance, small) if len(places(e.statement)) <= size)
     plainer = sorted((edit for edit in edits if cost(edit) < limit), key=cost)
     found = _previews(case, old, [cure.edit, *plainer]) if plainer else None
     if found and (model := found[1]):
@@ -74,16 +77,12 @@ def rests_on_sizes(case: Case, old: ast.stmt, edit: Edit) -> bool:
     )
 
 
-def _options(case: Case, old: ast.stmt) -> tuple[Iterator[Option], Iterator[Option]]:
+def _changes(case: Case, old: ast.stmt) -> tuple[Iterator[Edit], Iterator[Edit]]:
     """The small changes, and the large."""
     variables, unused = case.variables(old), {each.spot.label for each in case.suspects.unused}
     small = small_changes(old, variables, unused, case.phrases)
-    small = chain(small, [("a whole number", in_each_term(old, _scalings(case)))])
-    return _flat(small), _flat(large_changes(old, variables, unused, case.phrases))
-
-
-def _flat(families: Families) -> Iterator[Option]:
-    return ((family, edit) for family, edits in families for edit in edits)
+    small = chain(small, in_each_term(old, _scalings(case)))
+    return small, large_changes(old, variables, unused, case.phrases)
 
 
 def _previews(case: Case, old: ast.stmt, edits: list[Edit]) -> list[Preview | None] | None:
@@ -91,33 +90,34 @@ def _previews(case: Case, old: ast.stmt, edits: list[Edit]) -> list[Preview | No
     return previews(case.trials, old, [edit.statement for edit in edits], turns)
 
 
-def _worth_a_run(case: Case, old: ast.stmt) -> Iterator[Option | None]:
+def _worth_a_run(case: Case, old: ast.stmt) -> Iterator[Edit | None]:
     """A preview costs far less than a run. It rules out the changes that raise, and puts off those
-    that do what another does, and the large ones that give none of the Trace's numbers."""
-    small, large = _options(case, old)
+    that do what another does, and the large ones that give none of the Trace's numbers. None
+    stands for the time that previews took."""
+    small, large = _changes(case, old)
     seen: set[Hashable] = set()
-    later: list[Option] = []
-    repeats: list[Option] = []
-    for options in (small, large):
-        while batch := list(islice(options, _BATCH)):
-            own, *found = _previews(case, old, [edit for _, edit in batch]) or [None]
+    later: list[Edit] = []
+    repeats: list[Edit] = []
+    for edits in (small, large):
+        while batch := list(islice(edits, _BATCH)):
+            own, *found = _previews(case, old, batch) or [None]
             yield None
             if own is None:
                 yield from batch
                 continue
             seen.add(own.mark)
             likely, others = [], []
-            for option, preview in zip(batch, found, strict=True):
+            for edit, preview in zip(batch, found, strict=True):
                 if preview is None:
                     continue
                 if preview.mark in seen:
-                    repeats += [] if preview.is_whole else [option]
+                    repeats += [] if preview.is_whole else [edit]
                 elif _is_true(case, preview, own):
-                    likely.append(option)
-                elif options is small and _sizes(preview) in ([], _sizes(own)):
-                    others.append(option)
+                    likely.append(edit)
+                elif edits is small and _sizes(preview) in ([], _sizes(own)):
+                    others.append(edit)
                 else:
-                    later.append(option)
+                    later.append(edit)
                 seen.add(preview.mark)
             yield from likely + others
     yield from later + repeats

@@ -37,7 +37,9 @@ def gradient_steps(search: Search) -> list[GradientStep]:
     ends = [after.outputs[k] for k in left if k in after.outputs]
     ends += [event for event in search.last.events if event.is_supplied]
     open_events = (e for e in after.behind(ends) if after.is_in_doubt(e) and after.is_matched(e))
-    in_doubt = {e.spot.key for e in open_events if not search.truths.is_a_piece(np.asarray(e.value))}
+    in_doubt = {
+        e.spot.key for e in open_events if not search.truths.is_a_piece(np.asarray(e.value))
+    }
     unsure = {each.statement for f in search.faults if not f.cure for each in f.others}
     blamed = {fault.statement for fault in search.faults}
     uncured = {fault.statement for fault in search.faults if not fault.cure}
@@ -54,7 +56,9 @@ def gradient_steps(search: Search) -> list[GradientStep]:
         spot, mended = event.spot, search.last.at.get((event.spot.key, event.turn))
         is_changed = mended is None or not is_alike(event.value, mended.value, rtol)
         is_changed = is_changed or (event.value is None and spot.statement in blamed)
-        if (spot.statement in uncured and event in spoilt) or (is_changed and spot.statement in blamed):
+        if (spot.statement in uncured and event in spoilt) or (
+            is_changed and spot.statement in blamed
+        ):
             return "wrong"
         if spot.statement in unsure and event in spoilt:
             return "unsure"

@@ -1,15 +1,14 @@
 """Find the first line of the user's backward code that computes a wrong value.
 
-1. Watch one plain run, and clear every value from which something right was computed.
-2. Among the rest, find one that is provably wrong: supplying one of the Trace's numbers in its
-   place makes wrong gradients right (proofs.py). No name is ever looked at.
-3. Try small changes to that line and to those that feed it (cures.py). One that makes the
-   gradients right, at a second point too, is the cure, and its line is the line. Without a cure,
-   the proof's line is named only if nothing that feeds it is in doubt.
-4. Keep what mended it, and start again with the gradients that are still wrong.
-
-A flipped sign can be undone on any later line. So among mends that do as much, the one is believed
-after which the code looks most like a right backward pass (`Merit`, in suspects.py).
+1. Watch one plain run, and match its values against the Trace's numbers (suspects.py). No name is
+   looked at.
+2. Find the values that are provably wrong: supplying one of the Trace's numbers in their place
+   makes wrong gradients right (proofs.py).
+3. Try changes to the statements, most to the likeliest (cures.py). One that makes the gradients
+   right, at a second point too, is a cure.
+4. A flipped sign can be undone on any later line, so neither a proof nor a cure settles it. Weigh
+   all the signs (weighing/), and name a line only if it is much the likeliest.
+5. Keep what mended it, and start again with the gradients that are still wrong.
 """
 
 import ast
@@ -39,9 +38,9 @@ from gradviz.checking.verdict.answers import Answers
 from gradviz.engine.transforms.trees import leaves
 from gradviz.tracing.subjects.subject import Point
 
-_SECONDS = 1.7  # for all the faults
+_SECONDS = 1.6  # for all the faults
 _FOR_PROOFS, _FOR_CURES = 0.25, 0.9  # of the time that is left
-_SURE, _POSSIBLE = 0.5, 0.1  # the chance at which a line is named, and at which it is marked `?`
+_SURE, _POSSIBLE = 0.6, 0.15  # the chance at which a line is named, and at which it is mentioned
 _FOR_PLAINNESS = 0.1  # seconds
 _MOST_FAULTS = 6
 
@@ -163,7 +162,9 @@ class Search:
         proof = (own + proofs)[0]
         others = [each for each in found if each.chance >= _POSSIBLE and each is not best]
         statement = best and best.statement
-        fault = Located(proof.mended, proof, statement, others, self.last.gradients, self.elsewhere())
+        fault = Located(
+            proof.mended, proof, statement, others, self.last.gradients, self.elsewhere()
+        )
         fault.truth = proof.supply.truth if own and proof.supply else None
         if best and best.cure:
             fault.names = best.cure.mended

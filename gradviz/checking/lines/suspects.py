@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gradviz.checking.lines.running.trials import Watched
-from gradviz.checking.lines.running.watch import Event, Key, ancestors, is_alike, is_same
+from gradviz.checking.lines.running.watch import Event, Key, ancestors, is_same
 from gradviz.checking.lines.truths import Match, Truth, Truths
 from gradviz.checking.numeric.ladder import Vector
 
@@ -17,11 +17,10 @@ _MOST_MATCHED = 60  # turns of one Spot; a loop's later turns tell little that i
 
 
 class Merit(NamedTuple):
-    """How much a run looks like a right backward pass. The last two count places in the code."""
+    """How much a run looks like a right backward pass."""
 
     computed: int  # the Trace's derivatives, of which the right code computes most
-    odd: int  # values that are none of the Trace's
-    unused: int  # values that nothing reads
+    odd: int  # places that give none of the Trace's numbers
 
 
 class Suspects:
@@ -96,7 +95,6 @@ class Suspects:
         return Merit(
             sum(2 - t.is_share for t in distinct.values()) + len(others - {*self.computed}),
             len({event.spot.key for event in made if self.is_odd(event)}),
-            len(self.unused),
         )
 
     @cached_property
@@ -138,27 +136,16 @@ class Suspects:
             and np.any(event.value).item()
         )
 
-    def is_undivided(self, event: Event) -> bool:
-        """Is it a true gradient times the batch size?"""
-        match = self.match(event)
-        return match is not None and self.is_explained(event) and not match.is_whole
-
-    def is_alike(self, a: Event, b: Event) -> bool:
-        return is_alike(a.value, b.value, self.truths.rtol)
-
     def behind(self, events: Iterable[Event]) -> list[Event]:
         """Those of these events and their ancestors that are not cleared, the earliest first."""
         return sorted(ancestors(events) - self.cleared, key=lambda event: event.number)
 
-    def origin(self, event: Event, is_proved: bool = False) -> Event:
+    def origin(self, event: Event) -> Event:
         """Where a wrong value was computed, as against handed on. A true number that is handed to
-        the wrong place is not wrong itself: if `is_proved`, it has had a trial of its own."""
+        the wrong place is not wrong itself."""
         while (source := self.source_of(event)) and source not in self.cleared:
             is_same_line = source.spot.statement is event.spot.statement
-            shapes = {e.value.shape for e in (source, event) if e.value is not None}
-            if is_proved and len(shapes) > 1:
-                break  # the reshape may be the slip
-            is_misplaced = is_proved or skips_a_step(event) or self.is_forward_code(source)
+            is_misplaced = skips_a_step(event) or self.is_forward_code(source)
             if self.is_explained(source) and is_misplaced and not is_same_line:
                 break
             event = source
@@ -276,11 +263,6 @@ def skips_a_step(event: Event) -> bool:
     return (
         spot.is_move and spot.kind == "stored" and not isinstance(statement.targets[0], ast.Tuple)
     )
-
-
-def only_hands_on(event: Event) -> bool:
-    """As `dx` does in `return dx, dw`, or in `f(dx)`."""
-    return event.spot.is_move and event.spot.kind != "stored" and not skips_a_step(event)
 
 
 def _is_its_own(source: Event, event: Event) -> bool:

@@ -61,7 +61,9 @@ def missing_slopes(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
     return in_each_term(statement, forms, depth=0)
 
 
-def missing_phrases(statement: ast.stmt, phrases: list[str], variables: Variables) -> Iterator[Edit]:
+def missing_phrases(
+    statement: ast.stmt, phrases: list[str], variables: Variables
+) -> Iterator[Edit]:
     """A factor is left out that has no variable of its own."""
     columns = [f"{k}[:, None]" for k in _floats(variables) if np.ndim(variables[k].first) == 1]
     return in_each_term(statement, [f"_X_ * ({each})" for each in (*columns, *phrases)], depth=2)
@@ -144,13 +146,15 @@ def missing_strides(node: Any, variables: Variables) -> Iterator[ast.AST]:
     counters, part = counters_of(variables), getattr(node, field)
     parts = [each for each, _ in places(part)]
     if field == "slice":
-        parts = [x for each in parts if isinstance(each, ast.BinOp) for x in (each.left, each.right)]
+        parts = [
+            x for each in parts if isinstance(each, ast.BinOp) for x in (each.left, each.right)
+        ]
     elif any(isinstance(each, (ast.Subscript, ast.Call)) for each in parts):
         return
     used = [name for name in dict.fromkeys(map(word, parts)) if name in counters]
     strides = {variables[k].first: k for k in reversed(sizes_of(variables)) if k not in used}
     strides.pop(1, None)
-    for by in [*{**strides, 2: strides.get(2, '2')}.values()]:
+    for by in [*{**strides, 2: strides.get(2, "2")}.values()]:
         for chosen in (*combinations(used, 2), *combinations(used, 1)):
             new = part
             for name in chosen:

@@ -71,8 +71,8 @@ def assignments(statement: Any) -> Iterator[Edit]:
             yield Edit(altered(statement, value=call))
     if not isinstance(statement, (ast.Assign, ast.AugAssign)):
         return
-    [target, *more], value = getattr(statement, "targets", None) or [statement.target], statement.value  # type: ignore[union-attr]
-    op, before = getattr(statement, "op", None), parsed(text_of(target))
+    target, *more = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+    op, value, before = getattr(statement, "op", None), statement.value, parsed(text_of(target))
     if more:
         names = placed_at(statement, ast.Tuple([target, *more], ast.Store()))
         values = altered(parsed("()"), elts=[value] * (1 + len(more)))
@@ -174,16 +174,19 @@ def other_ranges(node: Any) -> Iterator[ast.AST]:
                 yield altered(node, args=[new if each is arg else each for each in node.args])
 
 
-def other_orders(node: Any) -> Iterator[Any]:
+def other_orders(node: Any) -> Iterator[tuple[ast.AST, str, str]]:
     if isinstance(node, ast.BinOp) and not isinstance(node.op, (ast.Add, ast.Mult)):
-        yield altered(node, left=node.right, right=node.left)
+        yield _swapped(altered(node, left=node.right, right=node.left), node.left, node.right)
     field = "args" if isinstance(node, ast.Call) else "elts"
     parts = getattr(node, field, [])
     for i, j in combinations(range(len(parts) if len(parts) <= 12 else 0), 2):
         new = [*parts]
         new[i], new[j] = parts[j], parts[i]
-        why = f"`{text_of(parts[i])}` and `{text_of(parts[j])}` are in the wrong order."
-        yield altered(node, **{field: new}), "order", why
+        yield _swapped(altered(node, **{field: new}), parts[i], parts[j])
+
+
+def _swapped(new: ast.AST, a: ast.AST, b: ast.AST) -> tuple[ast.AST, str, str]:
+    return new, "order", f"`{text_of(a)}` and `{text_of(b)}` are in the wrong order."
 
 
 def other_operators(node: Any) -> Iterator[ast.AST]:
@@ -279,4 +282,6 @@ def other_calls(node: Any) -> Iterator[ast.AST]:
     args = node.args[: (word(func.value) in ("np", "numpy")) + (func.attr == "repeat")]
     for axis in (0, 1, -1, (0, 1), (0, 2, 3)) if func.attr in _WITH_AXES else ():
         for keep in ("", "keepdims=True"):
-            yield altered(node, args=args, keywords=rest + parsed(f"f(axis={axis}, {keep})").keywords)
+            yield altered(
+                node, args=args, keywords=rest + parsed(f"f(axis={axis}, {keep})").keywords
+            )

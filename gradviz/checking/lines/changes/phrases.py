@@ -28,7 +28,9 @@ class Phrase(NamedTuple):
 class Phrases:
     """`callable_names` are the user's functions that the backward pass may call."""
 
-    def __init__(self, functions: Iterable[ast.FunctionDef], callable_names: Container[str]) -> None:
+    def __init__(
+        self, functions: Iterable[ast.FunctionDef], callable_names: Container[str]
+    ) -> None:
         self._lines: dict[str, set[int]] = defaultdict(set)
         self._all: dict[tuple[str, str], Phrase] = {}
         walked = (node for function in functions for node in ast.walk(function))

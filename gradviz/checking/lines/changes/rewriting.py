@@ -13,7 +13,9 @@ from gradviz.checking.lines.running.watch import Variable
 
 HOLE = "_X_"  # in a form: the term that is there now
 _REARRANGING = ("reshape", "transpose", "ravel", "flatten", "copy")
-_ODD = re.compile(r"[-+*/@]=? -[^\d]|--|-\(-|(?<![\w.])[01](\.0)? [*] |[*/] [01](\.0)?(?![\w.])|\.T\.T")
+_ODD = re.compile(
+    r"[-+*/@]=? -[^\d]|--|-\(-|(?<![\w.])[01](\.0)? [*] |[*/] [01](\.0)?(?![\w.])|\.T\.T"
+)
 
 
 class Edit(NamedTuple):
@@ -75,11 +77,7 @@ def in_each_term(statement: Any, forms: list[str], depth: int = 3) -> Iterator[E
             return [node, _subject(node)]
         if isinstance(node, ast.Call) and word(node.func) in _REARRANGING and depth:
             return [node, *terms(_subject(node), depth - 1)]
-        if (
-            isinstance(node, ast.Call)
-            and depth > 1
-            and not text_of(node.func).startswith("np.")
-        ):
+        if isinstance(node, ast.Call) and depth > 1 and not text_of(node.func).startswith("np."):
             return [node, *node.args[:1]]  # the gradient that is handed to the user's function
         is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Add, ast.Sub))
         if not (depth and isinstance(node, ast.BinOp)):
@@ -112,7 +110,9 @@ def places(node: Any) -> list[tuple[Any, Put]]:
 def _places(node: Any) -> Iterator[tuple[Any, Put]]:
     def through(field: str, k: int, inner: Put, new: Any) -> Any:
         old, new = getattr(node, field), inner(new)
-        return altered(node, **{field: [*old[:k], new, *old[k + 1 :]] if type(old) is list else new})
+        return altered(
+            node, **{field: [*old[:k], new, *old[k + 1 :]] if type(old) is list else new}
+        )
 
     yield node, lambda new: new
     for field, part in ast.iter_fields(node):

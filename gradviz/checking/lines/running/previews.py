@@ -46,7 +46,11 @@ def previews(
 
     trials.pausing(old, visit)
     *found, again = (
-        Preview((kind, *(mark for _, mark in result)), [value for value, _ in result], len(result) == turns)
+        Preview(
+            (kind, *(mark for _, mark in result)),
+            [value for value, _ in result],
+            len(result) == turns,
+        )
         if k in codes and result
         else None
         for k, ((kind, _), result) in enumerate(zip(plans, results, strict=True))

@@ -27,7 +27,7 @@ from gradviz.tracing.subjects.subject import Point
 
 Supplied = Mapping[Key, Sequence[Vector | None]]
 
-_clock = getattr(time, "thread_time", time.monotonic)  # a browser has no threads to time
+clock = getattr(time, "thread_time", time.monotonic)  # a browser has no threads to time
 
 
 class Watched:
@@ -177,22 +177,18 @@ class Trials:
         return gradients if gradients.keys() == self.author.names else None
 
 
-def now() -> float:
-    return _clock()
-
-
 class Allowance:
     """Some seconds of this thread's own processor time, so that a busy machine finds as much."""
 
     def __init__(self, seconds: float) -> None:
-        self._end = _clock() + seconds
+        self._end = clock() + seconds
 
     def __bool__(self) -> bool:
-        return _clock() < self._end
+        return clock() < self._end
 
     @property
     def left(self) -> float:
-        return max(self._end - _clock(), 0.0)
+        return max(self._end - clock(), 0.0)
 
     def shorten(self, seconds: float) -> None:
-        self._end = min(self._end, _clock() + seconds)
+        self._end = min(self._end, clock() + seconds)
