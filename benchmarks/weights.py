@@ -20,7 +20,7 @@ from benchmarks.courses import pairs, variants
 from gradviz.checking.lines import search
 from gradviz.checking.lines.weighing import odds, weights
 
-_HEAD = '''"""What each sign adds to a statement's score. `python -m benchmarks.weights` writes this file."""
+_HEAD = '''"""What each sign adds to a statement's score. benchmarks/weights.py writes this."""
 
 WEIGHTS: dict[str, float] = {
 '''

@@ -32,13 +32,12 @@ class Cure(NamedTuple):
     after: Suspects  # of the run with the change
 
 
-def attempts(case: Case, old: ast.stmt) -> Iterator[Cure | None]:
-    """A step for each change that is tried, so that the statements can take turns. Each cure mends
-    more than the one before."""
-    most = 0
-    for edit in _worth_a_run(case, old):
-        if edit and len(mended := _mended(case, old, edit)) > most:
-            most, run = len(mended), case.trials.watch(change=(old, edit.statement))
+def attempts(case: Case, old: ast.stmt, form: str = "") -> Iterator[Cure | None]:
+    """A step for each change that is tried, so that the statements can take turns. With a `form`,
+    only that is added."""
+    for edit in in_each_term(old, [form]) if form else _worth_a_run(case, old):
+        if edit and (mended := _mended(case, old, edit)):
+            run = case.trials.watch(change=(old, edit.statement))
             yield Cure(edit, mended, case.after(run))
         else:
             yield None

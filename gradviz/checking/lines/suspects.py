@@ -112,9 +112,9 @@ class Suspects:
 
     def is_exact(self, event: Event) -> bool:
         match = self.match(event)
-        if match is None or match.is_turned or not match.is_whole or match.truth.is_share:
+        if match is None or event.value is None or match.is_turned or match.truth.is_share:
             return False
-        return np.squeeze(event.value).shape == match.truth.value.squeeze().shape
+        return match.is_whole and event.value.squeeze().shape == match.truth.value.squeeze().shape
 
     @cached_property
     def unused(self) -> list[Event]:

@@ -26,6 +26,7 @@ from gradviz.checking.lines.changes.rewriting import (
     text_of,
 )
 from gradviz.checking.lines.running.hooks import word
+from gradviz.checking.lines.running.watch import Variable
 
 _SLOPES = ("1 - {0} ** 2", "{0} * (1 - {0})", "{0} > 0", "1 - {0}", "{0} - 1", "np.sign({0})")
 _BLANKS = ("np.zeros_like(_X_)", "np.ones_like(_X_)")
@@ -80,38 +81,50 @@ def missing_sums(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
 
 
 def missing_products(
-    statement: ast.stmt, variables: Variables, first: Collection[str]
+    statement: ast.stmt, variables: Variables, unused: Collection[str]
 ) -> Iterator[Edit]:
-    """A term with two factors is left out. Those with a variable in `first` are tried first."""
-    floats = sorted(_floats(variables), key=lambda k: (k not in first, variables[k].shapes != {()}))
+    """A term with two factors is left out, most likely with a variable that nothing reads."""
+    floats = sorted(_floats(variables), key=lambda k: (k not in unused, _is_array(variables[k])))
     for k, name in enumerate(floats):
         products = [f"{name} * {other}" for other in floats[k:]]
-        if variables[name].shapes == {()}:
+        if not _is_array(variables[name]):
             products += [f"2 * {each}" for each in products]
         products += [f"{other} * (1 - {name})" for other in floats]
         forms = [f"_X_ {sign} {each}" for sign in "+-" for each in products]
-        yield from in_each_term(statement, forms, depth=2 if name in first else 0)
+        if name in unused:
+            yield from _around(statement, forms, floats)
+        else:
+            yield from in_each_term(statement, forms, depth=0)
 
 
 def missing_inside(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
     """Something is left out deep in the formula."""
-    floats = _floats(variables)
+    floats, calls = _floats(variables), _calls(variables)
+    value = getattr(statement, "value", None)
+    texts = [text_of(node) for node, _ in places(value) if is_loaded(node)] if value else []
+    for text in (name for name in floats if texts.count(name) > 1):
+        for form in (*calls, *_WRAPPERS):  # `s(z) * (1 - s(z))` for `z * (1 - z)`
+            new = substituted(value, text, filled(form, parsed(text)))
+            yield Edit(altered(statement, value=new))
     factors = [f"_X_ * {name}" for name in floats if np.any(variables[name].first)]
+    yield from _around(statement, [*calls, *_WRAPPERS, *factors], floats)
+
+
+def _around(statement: ast.stmt, forms: list[str], floats: list[str]) -> Iterator[Edit]:
+    """Each form around each part of the formula."""
     value = getattr(statement, "value", None)
     inside = {node for node, _ in places(value)} if value else set()
-    parts = [
+    puts = [
         (node, put)
         for node, put in places(statement)
         if node in inside
         if isinstance(node, (ast.BinOp, ast.Call)) or (is_loaded(node) and text_of(node) in floats)
     ]
-    texts = [text_of(node) for node, _ in parts if is_loaded(node)]
-    repeated = [text for text in dict.fromkeys(texts) if texts.count(text) > 1]
-    for form in (*_calls(variables), *_WRAPPERS, *factors):
-        yield from (Edit(put(filled(form, node))) for node, put in parts)
-        for text in repeated:  # `s(z) * (1 - s(z))` for `z * (1 - z)`
-            new = substituted(value, text, filled(form, parsed(text)))
-            yield Edit(altered(statement, value=new))
+    return (Edit(put(filled(form, node)), form=form) for form in forms for node, put in puts)
+
+
+def _is_array(variable: Variable) -> bool:
+    return variable.shapes != {()}
 
 
 def missing_moves(node: Any, variables: Variables) -> Iterator[ast.AST]:

@@ -129,7 +129,8 @@ def other_indices(node: Any, variables: Variables) -> Iterator[tuple[ast.AST, st
     """An index is one off, two are swapped, or one end is taken for the other."""
     if not isinstance(node, ast.Subscript):
         return
-    counters, indices = counters_of(variables), []
+    counters = counters_of(variables)
+    indices: list[ast.AST] = []
     for part, put in places(node.slice):
         others: list[Any] = []
         if (text := text_of(part)).removeprefix("-").isdecimal():

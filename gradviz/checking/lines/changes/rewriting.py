@@ -22,6 +22,7 @@ class Edit(NamedTuple):
     statement: ast.stmt
     kind: str = ""  # of the slip that it undoes, where the change alone tells that
     why: str = ""
+    form: str = ""  # of what it adds, as in `_X_ * mask`
 
 
 Variables = Mapping[str, Variable]
@@ -90,7 +91,7 @@ def in_each_term(statement: Any, forms: list[str], depth: int = 3) -> Iterator[E
         value = (getattr(value, "args", None) or [None])[-1]
     for term in terms(value, depth) if value else ():
         put = putting(statement, term)
-        yield from (Edit(put(filled(form, term))) for form in forms)
+        yield from (Edit(put(filled(form, term)), form=form) for form in forms)
 
 
 def _subject(call: ast.Call) -> Any:
@@ -126,7 +127,7 @@ def putting(tree: ast.AST, part: ast.AST) -> Put:
 
 
 def everywhere(statement: ast.stmt, change: Callable[[Any], Iterable[Any]]) -> Iterator[Edit]:
-    """`change` gives nodes to stand for a node, each alone or with the kind and reason of an Edit."""
+    """`change` gives nodes to stand for a node, alone or with an Edit's kind and reason."""
     fixed = owners(statement)
     for node, put in places(statement):
         for found in change(node) if node not in fixed else ():
@@ -136,11 +137,12 @@ def everywhere(statement: ast.stmt, change: Callable[[Any], Iterable[Any]]) -> I
 def owners(statement: ast.stmt) -> set[ast.AST]:
     """The `dx` of `dx[i] = ...`, and the `self` of `self.dW = ...`. No change touches these, since
     what it wrote to in their place might not be put back."""
-    found = set()
+    found: set[ast.AST] = set()
     for node, _ in places(statement):
         if isinstance(getattr(node, "ctx", None), ast.Store):
             while isinstance(node, (ast.Attribute, ast.Subscript)):
-                found.add(node := node.value)
+                node = node.value
+                found.add(node)
     return found
 
 
@@ -148,7 +150,7 @@ def altered(node: Any, **fields: Any) -> Any:
     return type(node)(**{**vars(node), **fields})
 
 
-def placed_at(old: ast.stmt, new: ast.stmt) -> ast.stmt:
+def placed_at(old: ast.stmt, new: Any) -> Any:
     return ast.copy_location(new, old)
 
 
@@ -161,7 +163,7 @@ def number(value: float) -> Any:
     return parsed(repr(value))
 
 
-def turned(node: ast.expr) -> ast.expr:
+def turned(node: ast.expr) -> Any:
     if isinstance(node, ast.Attribute) and node.attr == "T":
         return node.value
     return filled("_X_.T", node)

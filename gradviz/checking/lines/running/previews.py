@@ -68,12 +68,14 @@ def _plan(statement: Any) -> tuple[Hashable, list[Any]]:
     if isinstance(statement, ast.Expr) and isinstance(value, ast.Call):
         given = [*value.args[::-1], *(each.value for each in value.keywords)]
         return text_of(value.func), given or [parsed("None")]
-    kind, parts = [type(statement), type(getattr(statement, "op", None))], [value]
+    kind: list[Any] = [type(statement), type(getattr(statement, "op", None))]
+    parts = [value]
     targets = [statement.target] if hasattr(statement, "target") else []
     for target in getattr(statement, "targets", targets):
         if isinstance(target, ast.Subscript):
             read = altered(target, ctx=ast.Load())
-            parts += [filled("type(_X_)", read)] * hasattr(statement, "op")  # it must be there
+            if isinstance(statement, ast.AugAssign):  # then the entry must be there already
+                parts.append(filled("_X_ is None", read))
             parts.append(altered(read, value=parsed(_INDEX)))
             target = target.value
         kind.append(text_of(target))

@@ -7,6 +7,7 @@ logarithm of its odds.
 import ast
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from gradviz.checking.lines.case import Case
@@ -19,6 +20,7 @@ from gradviz.checking.lines.weighing.weights import WEIGHTS
 
 _FOR_A_CURE = 5.0  # about what one adds to a score
 _FOR_A_RIVAL = 0.7  # seconds, for a statement that a cure would put in the lead
+_MOST_RIVALS = 8
 
 
 class Candidate(NamedTuple):
@@ -30,14 +32,12 @@ class Candidate(NamedTuple):
 
 def candidates(case: Case, proofs: Sequence[Proof], allowance: Allowance) -> list[Candidate]:
     """The likeliest first."""
-    evidence = Evidence(case, proofs)
-    signs = plain = {statement: _holding(evidence.of(statement)) for statement in case.statements}
-    searches = {each: attempts(case, each) for each in plain if case.may_change(each)}
-    shares, spent = _shares(plain, _lead(plain)), dict.fromkeys(plain, 0.005)
-    cures: dict[ast.stmt, Cure] = {}
+    scales = _Scales(Evidence(case, proofs))
+    searches = {each: attempts(case, each) for each in case.statements if case.may_change(each)}
+    spent = dict.fromkeys(searches, 0.005)
     while allowance and searches:
-        statement = min(searches, key=lambda each: spent[each] / shares[each])
-        if cures and spent[statement] > shares[statement] * _FOR_A_RIVAL:
+        statement = min(searches, key=lambda each: spent[each] / scales.shares[each])
+        if scales.cures and spent[statement] > scales.shares[statement] * _FOR_A_RIVAL:
             break
         start = clock()
         try:
@@ -46,23 +46,52 @@ def candidates(case: Case, proofs: Sequence[Proof], allowance: Allowance) -> lis
             del searches[statement]
             continue
         spent[statement] += clock() - start
-        if cure:
-            cures[statement] = cure
-            signs = plain | {
-                each: plain[each] + _holding(signs_of_cure(evidence, each, cures)) for each in cures
-            }
-            shares = _shares(plain, _lead(signs) - _FOR_A_CURE)
-            if cure.mended >= {*case.pending}:
-                del searches[statement]
-    odds = {statement: math.exp(_score(found)) for statement, found in signs.items()}
-    total = sum(odds.values())
-    found = (Candidate(each, odds[each] / total, cures.get(each), signs[each]) for each in signs)
-    return sorted(found, key=lambda candidate: -candidate.chance)
+        if cure and scales.add(statement, cure):
+            # A step that is left out can often be put back on several lines.
+            rivals = sorted(
+                (s for s in searches if s is not statement), key=scales.shares.__getitem__
+            )
+            for rival in rivals[-_MOST_RIVALS:] if cure.edit.form else ():
+                tries = takewhile(lambda _: allowance, attempts(case, rival, cure.edit.form))
+                if moved := next(filter(None, tries), None):
+                    scales.add(rival, moved)
+            for each in (s for s, c in scales.cures.items() if c.mended >= {*case.pending}):
+                searches.pop(each, None)
+    return scales.ranked()
 
 
-def _shares(signs: dict[ast.stmt, list[str]], lead: float) -> dict[ast.stmt, float]:
-    """Of the time. It goes by the root of the odds, so that an unlikely statement gets some."""
-    return {each: math.exp(min(_score(found) - lead, 0) / 2) for each, found in signs.items()}
+class _Scales:
+    """The signs of every statement, which each new cure changes."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._plain = {each: _holding(evidence.of(each)) for each in evidence.case.statements}
+        self._signs = dict(self._plain)
+        self.cures: dict[ast.stmt, Cure] = {}
+        self.shares = self._shares(_lead(self._signs))
+
+    def add(self, statement: ast.stmt, cure: Cure) -> bool:
+        """False if the statement has a cure that does as much."""
+        if statement in self.cures and len(self.cures[statement].mended) >= len(cure.mended):
+            return False
+        self.cures[statement] = cure
+        for each in self.cures:
+            found = signs_of_cure(self._evidence, each, self.cures)
+            self._signs[each] = self._plain[each] + _holding(found)
+        self.shares = self._shares(_lead(self._signs) - _FOR_A_CURE)
+        return True
+
+    def ranked(self) -> list[Candidate]:
+        odds = {each: math.exp(_score(signs)) for each, signs in self._signs.items()}
+        total = sum(odds.values())
+        return [
+            Candidate(each, odds[each] / total, self.cures.get(each), self._signs[each])
+            for each in sorted(odds, key=lambda each: -odds[each])
+        ]
+
+    def _shares(self, lead: float) -> dict[ast.stmt, float]:
+        """Of the time. It goes by the root of the odds, so that an unlikely statement gets some."""
+        return {s: math.exp(min(_score(signs) - lead, 0) / 2) for s, signs in self._plain.items()}
 
 
 def _lead(signs: dict[ast.stmt, list[str]]) -> float:
