@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from gradviz.checking.claims.forms import (
 )
 from gradviz.checking.claims.keys import flattened, gradients_in, variable_among
 from gradviz.checking.claims.links import rounding
+from gradviz.checking.claims.stumbles import with_shapes_noted
 from gradviz.checking.claims.traced import MOST_NODES, TOO_LONG, traced
 from gradviz.checking.claims.witness import unwitnessed
 from gradviz.checking.numeric.ladder import Vector
@@ -130,7 +131,7 @@ def rehearsed(subject: FunctionSubject, function: Callable[..., Any]) -> Any:
     with unheard():
         with suppress(Exception):
             return subject.variant(wrt=[]).call({}, function)
-        return subject.call({}, function)
+        return subject.call({}, partial(with_shapes_noted, function))
 
 
 def claim_of(reading: Reading) -> Claim:

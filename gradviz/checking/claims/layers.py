@@ -22,6 +22,7 @@ from gradviz.checking.claims.forms import (
 from gradviz.checking.claims.keys import gradients_in, is_numbers
 from gradviz.checking.claims.parameters import Path, Slot, gradient_slots, slots
 from gradviz.checking.claims.readings import required
+from gradviz.checking.claims.stumbles import with_shapes_noted
 from gradviz.engine.transforms.calls import parameter_names
 from gradviz.engine.transforms.trees import leaves, named_leaves, rebuild, tree_map
 from gradviz.tracing.subjects.function import FunctionSubject
@@ -116,7 +117,7 @@ def layer_reading(
         upstream = _upstream(out, both, dout)
         now = slots(layer)
         kept = [path for path, slot in before.items() if now.get(path, slot).value is slot.value]
-        both.back(args, out, cache, tree_map(np.array, upstream))
+        with_shapes_noted(both.back, args, out, cache, tree_map(np.array, upstream))
         return upstream, _Held((kept, slots(layer)))
 
     with unheard():

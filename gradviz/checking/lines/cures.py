@@ -70,8 +70,11 @@ def rests_on_sizes(case: Case, old: ast.stmt, edit: Edit) -> bool:
     new, was = (Counter(map(text_of, dict(places(each)))) for each in (edit.statement, old))
     sizes = {*sizes_of(variables), "len"}
     is_counting = isinstance(old, ast.For) or not any(map(is_real, case.run.of[old]))
+    least = 0 if is_counting else 4  # a smaller number is as likely to come from a power
     return any(
-        text in sizes or text.endswith((".shape", ".size")) or (is_counting and text.isdecimal())
+        text in sizes
+        or text.endswith((".shape", ".size"))
+        or (text.isdecimal() and int(text) >= least)
         for text in new - was
     )
 
@@ -79,9 +82,8 @@ def rests_on_sizes(case: Case, old: ast.stmt, edit: Edit) -> bool:
 def _changes(case: Case, old: ast.stmt) -> tuple[Iterator[Edit], Iterator[Edit]]:
     """The small changes, and the large."""
     variables, unused = case.variables(old), {each.spot.label for each in case.suspects.unused}
-    small = small_changes(old, variables, unused, case.phrases)
-    small = chain(small, in_each_term(old, _scalings(case)))
-    return small, large_changes(old, variables, unused, case.phrases)
+    given = old, variables, unused, case.phrases
+    return small_changes(*given), large_changes(*given)
 
 
 def _previews(case: Case, old: ast.stmt, edits: list[Edit]) -> list[Preview | None] | None:
@@ -94,6 +96,7 @@ def _worth_a_run(case: Case, old: ast.stmt) -> Iterator[Edit | None]:
     that do what another does, and the large ones that give none of the Trace's numbers. None
     stands for the time that previews took."""
     small, large = _changes(case, old)
+    small = chain(small, in_each_term(old, _scalings(case)))
     seen: set[Hashable] = set()
     later: list[Edit] = []
     repeats: list[Edit] = []

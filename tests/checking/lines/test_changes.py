@@ -1,0 +1,181 @@
+"""The search runs the user's code with lines changed. That must do no harm, and mislead no one."""
+
+import numpy as np
+import pytest
+
+import gradviz as gv
+from benchmarks import weights
+from benchmarks.courses import Variant, variants
+from gradviz.checking.lines import search
+from gradviz.checking.lines.weighing.weights import WEIGHTS
+
+RNG = np.random.default_rng(0)
+V, X, W = RNG.normal(size=3), RNG.normal(size=(5, 3)), RNG.normal(size=(3, 2))
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """The search gives up after a time, and these tests must hold on a slow machine too."""
+    monkeypatch.setattr(search, "_SECONDS", 4)
+    monkeypatch.setattr(search, "_FOR_PLAINNESS", 1)
+
+
+def words(report):
+    return " ".join(str(report).split())
+
+
+def test_an_argument_may_have_any_name():
+    def forward(x, f):
+        return f * np.tanh(x), (x, f)
+
+    def backward(dout, cache):
+        x, f = cache
+        return dout * f * (1 - np.tanh(x))
+
+    culprit = gv.check_layer(forward, backward, X, 3).culprit
+    assert culprit.cure == "return dout * f * (1 - np.tanh(x) ** 2)"
+
+
+def test_no_change_writes_to_anything_else():
+    class Layer:
+        def forward(self, x):
+            self.x = x
+            return np.sin(x) * np.exp(x)
+
+        def backward(self, dout):
+            self.shape = dout.shape
+            self.sum = dout * (np.arctan(self.x) + 0.37)  # no change cures it, so all are tried
+            return self.sum.reshape(self.shape)
+
+    before = dict(vars(np))
+    assert gv.check_layer(Layer(), X).verdict == "fail"
+    assert all(vars(np)[name] is value for name, value in before.items())
+
+
+def test_no_change_runs_code_that_the_user_switched_off(tmp_path):
+    verbose, file = False, tmp_path / "log.npy"
+
+    def cost(x):
+        slope = np.arctan(x) + 0.37
+        if verbose:
+            slope = np.save(file, slope)
+        return np.sum(np.sin(x) * np.exp(x)), slope
+
+    assert gv.check(cost, V, grad=True, seconds=0).verdict == "fail"
+    assert not file.exists()
+
+
+def test_a_change_that_would_never_end_is_stopped():
+    def cost(x):
+        rows, slopes = [np.r_[1.0, x], np.r_[2.0, x]], [np.zeros(4)]
+        for row in rows:  # over `slopes`, this loop has no end
+            slopes.append(np.arctan(X[0, 0] * row) + 0.37)
+        return np.sum(np.sin(x) * np.exp(x)), np.sum(slopes, axis=0)[1:]
+
+    assert gv.check(cost, V, grad=True, seconds=0).verdict == "fail"
+
+
+def test_a_line_may_borrow_from_the_forward_pass():
+    def cost(x):
+        return np.sum(np.where(np.abs(x - 0.2) <= 0.5, x**2, 3 * x))
+
+    def gradient(x):
+        inside = x - 0.2 <= 0.5
+        return np.where(inside, 2 * x, 3)
+
+    culprit = gv.check(cost, np.array([-1.0, 0.1, 2.0]), grad=gradient, seconds=0).culprit
+    assert culprit.cure == "inside = np.abs(x - 0.2) <= 0.5"
+
+
+def test_a_loop_that_never_reaches_a_gradient():
+    def cost(parts):
+        slopes = [np.zeros(3) for _ in parts]
+        for k in range(1, len(parts)):
+            slopes[k] = np.cos(parts[k])
+        return sum(np.sum(np.sin(part) * 1.0) for part in parts), slopes
+
+    culprit = gv.check(cost, [V, 2 * V], grad=True, seconds=0).culprit
+    assert culprit.cure == "for k in range(len(parts)):"
+
+
+def test_the_plainest_cure_is_given_and_a_size_in_it_is_doubted():
+    def cost(w):
+        return np.mean((X @ w) ** 2)
+
+    def gradient(w):
+        m = X.shape[0]
+        total = 2 * X.T @ (X @ w)
+        return total * m
+
+    report = gv.check(cost, V, grad=gradient, seconds=0)
+    assert report.culprit.cure == "return total / m"
+    assert "these sizes" not in words(report)
+
+    def undivided(w):
+        return 2 * X.T @ (X @ w)
+
+    text = words(gv.check(cost, V, grad=undivided))
+    assert "/ X.shape[0]` (tested only with arrays of these sizes)" in text
+
+
+def test_another_line_that_a_change_cures_is_mentioned(monkeypatch):
+    monkeypatch.setattr(search, "_POSSIBLE", 0.001)
+
+    def backward(dout, cache):
+        x, w = cache
+        slope = np.cos(x)
+        dx = dout * slope
+        return dx, dout * np.sin(x)
+
+    report = gv.check_layer(lambda x, w: (w * np.sin(x), (x, w)), backward, V, X[0])
+    assert report.culprit.cure == "dx = dout * slope * w"
+    assert "where `slope = np.cos(x) * w` makes the gradient right" in words(report)
+
+
+def test_a_slip_that_a_later_one_hides_is_not_marked_right():
+    source = (
+        "import numpy as np, gradviz as gv\n"
+        "def f(x):\n"
+        "    h = np.tanh(x)\n"
+        "    loss = np.sum(np.sin(h) * np.exp(h))\n"
+        "    dh = np.arctan(h) + 0.37\n"
+        "    dx = dh * (0.61 - np.cosh(h))\n"
+        "    return loss, dx\n"
+        "def check():\n"
+        "    return gv.check(f, np.array([0.3, -1.2, 0.8]), grad=True, seconds=0)\n"
+    )
+    statuses = {step.name: step.status for step in Variant("two", source).check().steps}
+    assert statuses.keys() == {"dh", "dx"} and "right" not in statuses.values()
+
+
+def test_an_error_in_the_backward_code_gets_the_shapes():
+    class Layer:
+        def forward(self, x):
+            self.kept = {"w": W}
+            return x @ W
+
+        def backward(self, dout):
+            return dout @ self.kept["w"]
+
+    with pytest.raises(ValueError, match="matmul") as caught:
+        gv.check_layer(Layer(), X)
+    [note] = caught.value.__notes__
+    assert "`dout` has the shape (5, 2), `self.kept['w']` has the shape (3, 2)" in note
+
+    with pytest.raises(ValueError, match="matmul") as caught:
+        gv.check(lambda w: np.sum((X @ w) ** 2), V, grad=lambda w: 2 * X @ (X @ w))
+    assert "`X` has the shape (5, 3)" in caught.value.__notes__[0]
+
+
+def test_the_fit_finds_the_weight_of_a_sign():
+    """A line with the sign is the spoilt one three times in four, so its odds are 3."""
+    cases = [[(["sign"], k % 4 > 0), ([], k % 4 == 0)] for k in range(4000)]
+    assert weights.fit(cases)["sign"] == pytest.approx(np.log(3), abs=0.01)
+
+
+def test_every_sign_that_is_seen_has_a_weight():
+    slip = next(variant for variant in variants("seen", "two_layer") if variant.slip)
+    rows = weights.observe((slip, {slip.line}))
+    [spoilt] = (signs for signs, is_spoilt in rows if is_spoilt)
+    assert "has a cure" in spoilt
+    assert {sign for signs, _ in rows for sign in signs} <= WEIGHTS.keys()
