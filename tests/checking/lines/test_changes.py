@@ -122,14 +122,15 @@ def test_another_line_that_a_change_cures_is_mentioned(monkeypatch):
     monkeypatch.setattr(search, "_POSSIBLE", 0.001)
 
     def backward(dout, cache):
-        x, w = cache
+        x, w = cache  # noqa: RUF059
         slope = np.cos(x)
         dx = dout * slope
         return dx, dout * np.sin(x)
 
     report = gv.check_layer(lambda x, w: (w * np.sin(x), (x, w)), backward, V, X[0])
-    assert report.culprit.cure == "dx = dout * slope * w"
-    assert "where `slope = np.cos(x) * w` makes the gradient right" in words(report)
+    text = words(report)  # the factor may go on either line
+    assert "`dx = dout * slope * w`" in text and "`slope = np.cos(x) * w`" in text
+    assert "makes the gradient right" in text
 
 
 def test_a_slip_that_a_later_one_hides_is_not_marked_right():
