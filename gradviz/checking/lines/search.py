@@ -40,8 +40,7 @@ from gradviz.tracing.subjects.subject import Point
 
 _SECONDS = 1.6  # for all the faults
 _FOR_PROOFS, _FOR_CURES = 0.25, 0.9  # of the time that is left
-_SURE_WITH_A_CURE, _SURE = 0.6, 0.7  # the chance at which a line is named
-_POSSIBLE = 0.15  # and at which it is mentioned
+_SURE, _POSSIBLE = 0.6, 0.15  # the chance at which a line is named, and at which it is mentioned
 _FOR_PLAINNESS = 0.1  # seconds
 _MOST_FAULTS = 6
 
@@ -158,9 +157,7 @@ class Search:
     def _locate(self, case: Case, allowance: Allowance) -> Located:
         proofs = find_proofs(case, Allowance(allowance.left * _FOR_PROOFS))
         found = candidates(case, proofs, Allowance(allowance.left * _FOR_CURES))
-        best = next(
-            (c for c in found if c.chance >= (_SURE_WITH_A_CURE if c.cure else _SURE)), None
-        )
+        best = next((each for each in found if each.chance >= _SURE), None)
         own = [p for p in proofs if best and p.event.spot.statement is best.statement]
         proof = (own + proofs)[0]
         others = [each for each in found if each.chance >= _POSSIBLE and each is not best]

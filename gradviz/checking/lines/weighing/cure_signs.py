@@ -24,10 +24,6 @@ def signs_of_cure(evidence: Evidence, old: ast.stmt, cures: Mapping[ast.stmt, Cu
         "its cure is longer": growth[old] > 0,
         "its cure is much longer": growth[old] > 3,
         "its cure lengthens a long line": growth[old] > 0 and len(places(old)) > 12,
-        "its cure leaves a bare name": growth[old] < 0
-        and isinstance(getattr(cure.edit.statement, "value", None), ast.Name),
-        "comes after a line that the same addition cures": cure.edit.form
-        and any(cures[s].edit.form == cure.edit.form for s in earlier & {*cures}),
         "comes after a cure that is no longer": any(growth[s] <= 0 for s in earlier & {*cures}),
         "its cure leaves more true numbers than the supply": after.merit.computed
         > evidence.best.after.merit.computed,
