@@ -4,8 +4,8 @@
     python -m benchmarks.planted held_out         one set
     python -m benchmarks.planted seen 'char_*'    some of its programs
 
-The checker was developed on `courses/seen/`. `courses/held_out/` is for programs written without
-sight of the checker, and nothing may be tuned to them.
+The checker was developed on `courses/seen/`, and weights.py fits it to those. `courses/held_out/`
+is for programs written without sight of the checker, and nothing may be tuned to them.
 
 A program is one file that stands alone, with a right forward and backward pass, seeded data of
 classroom size, and a function `check()` that returns the Report of `gv.check` or `gv.check_layer`.
@@ -25,6 +25,8 @@ Each comment makes one wrong program, in which its code replaces the last line o
 That must be a statement of one line, or the head of a loop or a branch, and it is the line that
 `culprit.backward_line` must name. `# slip: pass` leaves the line out, and then only the verdict
 counts. A slip must change a gradient at the data given, and must not raise.
+
+Each program is also run with two of its slips at once. Then the first culprit may have either line.
 """
 
 import sys
@@ -32,13 +34,14 @@ import time
 from collections import Counter
 from statistics import median
 
-from benchmarks.courses import variants
+from benchmarks.courses import pairs, variants
 
 
-def score(folder, pattern="*"):
-    """Counts, the CPU time of each check, and a sentence for each miss."""
+def score(cases):
+    """Counts, the CPU time of each check, and a sentence for each miss. A case is a Variant and
+    its spoilt lines."""
     counts, seconds, misses = Counter(), [], []
-    for variant in variants(folder, pattern):
+    for variant, spoilt in cases:
         start = time.process_time()
         try:
             report = variant.check()
@@ -55,7 +58,7 @@ def score(folder, pattern="*"):
             continue
         culprit = report.culprit
         line = culprit and culprit.backward_line
-        found = "no line" if not line else "its line" if line.number == variant.line else "another"
+        found = "no line" if not line else "its line" if line.number in spoilt else "another"
         counts.update(["lines", found])
         counts["cures"] += bool(culprit and culprit.cure)
         if found != "its line":
@@ -71,12 +74,16 @@ def main(folders=("seen", "held_out"), pattern="*"):
     )
     print("|---" * 9 + "|")
     missed = []
+    sets = {}
     for folder in folders:
-        counts, seconds, misses = score(folder, pattern)
+        sets[folder] = ((variant, {variant.line}) for variant in variants(folder, pattern))
+        sets[f"{folder}, two slips"] = pairs(folder, pattern)
+    for name, cases in sets.items():
+        counts, seconds, misses = score(cases)
         if seconds:
             missed += misses
             print(
-                f"| {folder} | {counts['right', 'pass']} of {counts['right']} "
+                f"| {name} | {counts['right', 'pass']} of {counts['right']} "
                 f"| {counts['wrong', 'fail']} of {counts['wrong']} | {counts['wrong', 'pass']} "
                 f"| {counts['its line']} of {counts['lines']} | {counts['no line']} "
                 f"| {counts['another']} | {counts['cures']} "

@@ -19,7 +19,7 @@ from gradviz.checking.blame.forward_mode import wrong_tangent
 from gradviz.checking.claims.claim import Claim
 from gradviz.checking.claims.readings import claims_of, first_output, starts
 from gradviz.checking.claims.witness import misprint, unwitnessed
-from gradviz.checking.lines.running.trials import Allowance
+from gradviz.checking.lines.running.trials import clock
 from gradviz.checking.numeric.problem import entry_name
 from gradviz.checking.report.report import Report
 from gradviz.checking.report.writeup import without_numbers, write_up
@@ -35,7 +35,7 @@ from gradviz.tracing.trace import Trace
 
 # It is 5.0, but a gradient of your own gets SymPy on a large graph only if you ask for it.
 SECONDS: float = type("Default", (float,), {})(5.0)
-_SECONDS_BEFORE_FORMULAS = 1.8  # a check that has taken longer derives only a short one
+_SECONDS_BEFORE_FORMULAS = 1.4  # a check that has taken longer derives only a short one
 
 
 def check(
@@ -104,7 +104,7 @@ def check_claims(
             problem.floor = without_effect(problem)
         return examine(problem, claim.subject, claim.autodiff, rtol, budget)
 
-    allowance, claim = Allowance(_SECONDS_BEFORE_FORMULAS), next(claims)
+    start, claim = clock(), next(claims)
     with unheard():
         outcome = judged(claim)
         for other in claims if outcome.verdict != "pass" else ():
@@ -114,8 +114,9 @@ def check_claims(
         weigh(outcome, claim)
         if doubt := other_reading(outcome, claim, is_layer):
             outcome.withhold(doubt)
-        blame = blame_claim(outcome, claim, function)
-        return write_up(outcome, blame, claim.notes, claim, is_late=not allowance)
+        blame = blame_claim(outcome, claim, function, start)
+        is_late = clock() - start > _SECONDS_BEFORE_FORMULAS
+        return write_up(outcome, blame, claim.notes, claim, is_late)
 
 
 def _recordable(subject: Subject, dout: Any) -> Subject:

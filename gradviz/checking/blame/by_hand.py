@@ -39,8 +39,8 @@ class Blame(NamedTuple):
     wrong: Sequence[str] = ()  # the variables whose gradients are
 
 
-def blame_claim(outcome: Outcome, claim: Claim, function: Any) -> Blame:
-    """`function` is the one that computed the claim, if there is one."""
+def blame_claim(outcome: Outcome, claim: Claim, function: Any, start: float) -> Blame:
+    """`function` computed the claim, if there is one. The check began at `start`."""
     problem = outcome.problem
     if outcome.verdict == "inconclusive" or (len(problem.rows) > 1 and outcome.verdict == "pass"):
         return Blame(trace=claim.trace)
@@ -57,7 +57,7 @@ def blame_claim(outcome: Outcome, claim: Claim, function: Any) -> Blame:
     if claim.plain is None and answers.trace is not None:
         blame = _step_by_step(Causes(answers))
     else:
-        blame = _from_the_code(Causes(answers), _definition(function))
+        blame = _from_the_code(Causes(answers), _definition(function), start)
     is_unexplained = outcome.verdict == "fail" and not blame.culprits
     return blame._replace(culprits=[worst]) if is_unexplained else blame
 
@@ -125,10 +125,10 @@ def _at_mark(
     return replace(culprit, explanation=f"{culprit.explanation} {text}")
 
 
-def _from_the_code(causes: Causes, definition: SourceLine | None) -> Blame:
+def _from_the_code(causes: Causes, definition: SourceLine | None, start: float) -> Blame:
     answers, claim = causes.answers, causes.answers.claim
     wrong = answers.wrong(claim.values)
-    search = searched(answers, batch_sizes(answers.trace) if answers.trace else frozenset())
+    search = searched(answers, batch_sizes(answers.trace) if answers.trace else frozenset(), start)
     culprits: list[Culprit] = []
     left = wrong
     for fault in search.faults if search else ():

@@ -28,7 +28,7 @@ from gradviz.checking.lines.changes.rewriting import Edit
 from gradviz.checking.lines.cures import plainest, rests_on_sizes
 from gradviz.checking.lines.proofs import Proof, find_proofs
 from gradviz.checking.lines.running.listing import Listing
-from gradviz.checking.lines.running.trials import Allowance, Trials, Watched
+from gradviz.checking.lines.running.trials import Allowance, Trials, Watched, clock
 from gradviz.checking.lines.running.watch import Event, Key, is_alike, is_same
 from gradviz.checking.lines.suspects import Suspects, is_real
 from gradviz.checking.lines.truths import Truth, Truths
@@ -38,7 +38,7 @@ from gradviz.checking.verdict.answers import Answers
 from gradviz.engine.transforms.trees import leaves
 from gradviz.tracing.subjects.subject import Point
 
-_SECONDS = 1.6  # for all the faults
+_SECONDS = 1.9  # from the start of the check; but the search has at least half of it
 _FOR_PROOFS, _FOR_CURES = 0.25, 0.9  # of the time that is left
 _SURE, _POSSIBLE = 0.6, 0.15  # the chance at which a line is named, and at which it is mentioned
 _FOR_PLAINNESS = 0.1  # seconds
@@ -80,8 +80,8 @@ class Search:
         both = Listing(self.trials.author.functions(with_forward=True))
         return Phrases(both.trees.values(), self.trials.listing.names)
 
-    def run(self) -> None:
-        pending, allowance = self.answers.wrong(self.first.gradients), Allowance(_SECONDS)
+    def run(self, allowance: Allowance) -> None:
+        pending = self.answers.wrong(self.first.gradients)
         for _ in range(_MOST_FAULTS):
             outputs = self.suspects(self.last).outputs
             if not (pending := [name for name in pending if name in outputs]):
@@ -213,8 +213,9 @@ class Search:
             fault.values = event, supply.values[supply.event.turn]
 
 
-def searched(answers: Answers, batch_sizes: frozenset[int]) -> Search | None:
-    """None if the backward code cannot be watched: it has no source, or runs too long."""
+def searched(answers: Answers, batch_sizes: frozenset[int], start: float) -> Search | None:
+    """None if the backward code cannot be watched: it has no source, or runs too long. The check
+    began at `start`, by the clock of an Allowance."""
     claim = answers.claim
     if claim.author is None or not (trials := Trials(claim.author)).listing.trees:
         return None
@@ -228,7 +229,7 @@ def searched(answers: Answers, batch_sizes: frozenset[int]) -> Search | None:
     truths = Truths(answers.trace, claim.sites, batch_sizes, loops, max(answers.rtol, 1e-7))
     search = Search(trials, truths, answers, first, first)
     with uncollected():  # one collection can take a tenth of the time
-        search.run()
+        search.run(Allowance(max(start + _SECONDS - clock(), _SECONDS / 2)))
     return search
 
 

@@ -60,7 +60,6 @@ def test_the_line_the_slip_and_a_cure_that_works(program, slip, kind):
         ("gated_residual", "ds = g * self.h"),  # a true share, for the whole
         ("stacked_modules", "return upstream * self.kept"),  # and not the loop over the layers
         ("elman_steps", "dV = dinner.T"),  # returned beside what is written into an array
-        ("four_layer_deltas", "delta = miss * logistic_slope(ys"),  # the helper is right
         ("packed_context", "err = (p - np.eye(V)[target]) * p"),  # one gradient for all weights
         ("unrolled_thetas", "d3 ="),  # an example at a time, for a batch
         ("memory_cell_columns", "dC = dh * o[t]"),  # right at the first turn
@@ -191,6 +190,15 @@ def test_no_line_is_named_when_it_could_be_either_of_two():
         None,
     )
     assert {step.status for step in report.steps} == {"unsure"}
+
+
+def test_a_helper_and_its_caller_that_disagree_are_both_offered():
+    """The helper wants the sigmoid's input and is given its output. Either may be changed."""
+    variant = planted("four_layer_deltas", "delta = miss * logistic_slope(ys")
+    report = variant.check()
+    line, text = report.culprit.backward_line, " ".join(str(report).split())
+    assert line is None or line.number == variant.line
+    assert "`delta = miss * logistic_slope(us[-1])`" in text and "`s = u`" in text
 
 
 def test_code_without_source_still_gets_its_slip():
