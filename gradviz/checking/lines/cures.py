@@ -18,7 +18,7 @@ from gradviz.checking.lines.changes.rewriting import (
     sizes_of,
     text_of,
 )
-from gradviz.checking.lines.running.previews import Preview, previews
+from gradviz.checking.lines.previews import Preview, previews
 from gradviz.checking.lines.running.trials import Allowance
 from gradviz.checking.lines.running.watch import is_same
 from gradviz.checking.lines.suspects import Suspects, is_real
@@ -34,10 +34,11 @@ class Cure(NamedTuple):
 
 def attempts(case: Case, old: ast.stmt, form: str = "") -> Iterator[Cure | None]:
     """A step for each change that is tried, so that the statements can take turns. With a `form`,
-    only that is added."""
+    only that is added. Each cure mends more than the one before."""
+    most = 0
     for edit in in_each_term(old, [form]) if form else _worth_a_run(case, old):
-        if edit and (mended := _mended(case, old, edit)):
-            run = case.trials.watch(change=(old, edit.statement))
+        if edit and len(mended := _mended(case, old, edit)) > most:
+            most, run = len(mended), case.trials.watch(change=(old, edit.statement))
             yield Cure(edit, mended, case.after(run))
         else:
             yield None

@@ -1,5 +1,7 @@
 """The search runs the user's code with lines changed. That must do no harm, and mislead no one."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -73,6 +75,18 @@ def test_a_change_that_would_never_end_is_stopped():
         return np.sum(np.sin(x) * np.exp(x)), np.sum(slopes, axis=0)[1:]
 
     assert gv.check(cost, V, grad=True, seconds=0).verdict == "fail"
+
+
+def test_a_loop_over_what_has_no_end_is_followed():
+    def cost(x):
+        slope = np.zeros(3)
+        for k in itertools.count():
+            slope[k] = np.sin(x[k])
+            if k == 2:
+                break
+        return np.sum(np.sin(x)), slope
+
+    assert gv.check(cost, V, grad=True, seconds=0).culprit.cure == "slope[k] = np.cos(x[k])"
 
 
 def test_a_line_may_borrow_from_the_forward_pass():

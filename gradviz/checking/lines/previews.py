@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 from random import Random
 from types import CodeType
 from typing import Any, NamedTuple
@@ -14,7 +14,8 @@ from gradviz.checking.lines.changes.rewriting import altered, filled, parsed, te
 from gradviz.checking.lines.running.trials import Trials
 
 _MOST_TURNS = 6  # of a loop, at which they are computed
-_INDEX = "_index_"
+# A loop may run over what has no end, so only its first items are taken.
+_HELPERS = {"_index_": np.s_, "_first_": lambda items: [*islice(items, 1000)]}
 
 
 class Preview(NamedTuple):
@@ -35,7 +36,7 @@ def previews(
     counter = count()
 
     def visit(variables: dict[str, Any]) -> None:
-        variables[_INDEX] = np.s_
+        variables |= _HELPERS
         for k in [*codes] if next(counter) in chosen else ():
             try:
                 value, *rest = eval(codes[k], variables)
@@ -61,7 +62,7 @@ def previews(
 def _plan(statement: Any) -> tuple[Hashable, list[Any]]:
     """What it does with the values that it works out, and the expressions for those."""
     if isinstance(statement, ast.For):
-        return text_of(statement.target), [filled("[*_X_]", statement.iter)]
+        return text_of(statement.target), [filled("_first_(_X_)", statement.iter)]
     if isinstance(statement, (ast.If, ast.While)):
         return "", [statement.test]
     value = getattr(statement, "value", None) or parsed("None")
@@ -76,7 +77,7 @@ def _plan(statement: Any) -> tuple[Hashable, list[Any]]:
             read = altered(target, ctx=ast.Load())
             if isinstance(statement, ast.AugAssign):  # then the entry must be there already
                 parts.append(filled("_X_ is None", read))
-            parts.append(altered(read, value=parsed(_INDEX)))
+            parts.append(altered(read, value=parsed("_index_")))
             target = target.value
         kind.append(text_of(target))
     is_copy = isinstance(value, ast.Call) and getattr(value.func, "attr", "") == "copy"
