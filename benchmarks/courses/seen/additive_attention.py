@@ -14,6 +14,7 @@ def attend(query, keys, Wq, Wk, v):
 
 def attend_back(g, cache):
     Wq, Wk, v = cache["w"]
+    # slip: Wk, Wq, v = cache['w']
     alpha, keys = cache["a"], cache["k"]
     g_alpha = np.einsum("bd,btd->bt", g, keys)
     # slip: g_alpha = np.einsum("bd,btd->bt", g, keys) * alpha

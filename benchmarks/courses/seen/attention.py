@@ -26,6 +26,7 @@ class Attention:
 
     def backward(self, dY):
         X, Q, K, V, P = self.saved
+        # slip: X, Q, V, K, P = self.saved
         dV = P.T @ dY
         # slip: dV = P @ dY
         dP = dY @ V.T

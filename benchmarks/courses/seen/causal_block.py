@@ -22,6 +22,7 @@ class CausalAttention:
 
     def backward(self, gy):
         x, q, k, v, att = self.saved
+        # slip: x, q, v, k, att = self.saved
         gv_ = att.swapaxes(1, 2) @ gy
         # slip: gv_ = att @ gy
         gatt = gy @ v.swapaxes(1, 2)

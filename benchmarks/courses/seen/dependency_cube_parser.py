@@ -18,6 +18,7 @@ def forward(E, W, b1, U, features, labels):
 
 def backward(E, W, U, features, labels, cache):
     x, z, h, y_hat = cache
+    # slip: x, h, z, y_hat = cache
     m, n_features = features.shape
     delta1 = (y_hat - np.eye(len(U))[:, labels]) / m
     # slip: delta1 = (y_hat - np.eye(len(U))[:, labels]) / len(y_hat)

@@ -26,6 +26,7 @@ class SelfAttention:
 
     def backward(self, gy):
         x, q, k, v, att = self.memo
+        # slip: x, k, q, v, att = self.memo
         P = self.params
         gv_ = np.einsum("bij,bid->bjd", att, gy)
         # slip: gv_ = np.einsum("bij,bjd->bid", att, gy)

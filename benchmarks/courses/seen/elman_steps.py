@@ -12,6 +12,7 @@ def step_forward(x, before, U, V, c):
 
 def step_backward(dafter, memo):
     x, before, after, U, V = memo
+    # slip: x, after, before, U, V = memo
     dinner = dafter * (1 - after * after)
     # slip: dinner = dafter * (1 - before * before)
     # slip: dinner = 1 - after * after

@@ -18,6 +18,7 @@ def forward(C, W1, b1, W2, Xb, Yb):
 
 def backward(C, W1, W2, Xb, Yb, cache):
     emb, embcat, h, probs = cache
+    # slip: embcat, emb, h, probs = cache
     n = len(Yb)
     dlogits = probs.copy()
     dlogits[range(n), Yb] -= 1

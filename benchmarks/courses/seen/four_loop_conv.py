@@ -24,6 +24,7 @@ def conv_fw(imgs, kernels, bias, stride, pad):
 
 def conv_bw(d_maps, cache):
     padded, kernels, stride, pad = cache
+    # slip: padded, kernels, pad, stride = cache
     B, K, oh, ow = d_maps.shape
     kh, kw = kernels.shape[2:]
     d_padded = np.zeros_like(padded)

@@ -20,6 +20,7 @@ def cell(x, h, c, Wx, Wh, b):
 
 def cell_back(dh, dc, saved):
     x, h, c, i, f, o, g, c_new, Wx, Wh = saved
+    # slip: x, h, c, i, f, o, c_new, g, Wx, Wh = saved
     t = np.tanh(c_new)
     # slip: t = np.tanh(c)
     dc = dc + dh * o * (1 - t**2)

@@ -19,6 +19,7 @@ def block_forward(A_prev, W, gamma, beta):
 
 def block_backward(dA, cache):
     A_prev, W, gamma, Z, mu, sigma2, Z_norm, Z_tilde = cache
+    # slip: A_prev, W, gamma, Z, mu, sigma2, Z_tilde, Z_norm = cache
     m = Z.shape[1]
     dZ_tilde = np.where(Z_tilde > 0, dA, 0.01 * dA)
     # slip: dZ_tilde = np.where(Z_tilde > 0, dA, 0.01)

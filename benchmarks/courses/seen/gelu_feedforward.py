@@ -28,6 +28,7 @@ def mlp_forward(x, fcw, fcb, projw):
 
 def mlp_backward(dout, cache):
     x, fcw, projw, fch, fch_gelu = cache
+    # slip: x, fcw, projw, fch_gelu, fch = cache
     dprojw = np.einsum("bth,btc->hc", fch_gelu, dout)
     dfch_gelu = dout @ projw.T
     dfch = gelu_backward(dfch_gelu, fch)

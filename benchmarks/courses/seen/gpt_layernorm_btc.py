@@ -20,6 +20,7 @@ class LayerNorm:
 
     def backward(self, dout):
         x, mean, rstd = self.cache
+        # slip: x, rstd, mean = self.cache
         norm = (x - mean) * rstd
         # slip: norm = (x - mean) / rstd
         self.db += dout.sum((0, 1))

@@ -28,6 +28,7 @@ def J(theta0, theta1):
 
 def nabla_J(theta1, cache):
     M0, S, H, M1, P = cache
+    # slip: M0, S, M1, H, P = cache
     dJdO = known * (P - onehot) / known.sum()
     # slip: dJdO = (P - onehot) / known.sum()
     # slip: dJdO = known * (P - onehot) / len(known)

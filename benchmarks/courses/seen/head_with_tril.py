@@ -24,6 +24,7 @@ class Head:
 
     def backward(self, dout):
         x, q, k, v, wei = self.saved
+        # slip: x, q, v, k, wei = self.saved
         B, T, C = x.shape
         dwei = dout @ v.transpose(0, 2, 1)
         dv = wei.transpose(0, 2, 1) @ dout

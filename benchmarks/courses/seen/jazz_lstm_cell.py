@@ -22,6 +22,7 @@ def lstm_cell_forward(xt, a_prev, c_prev, Wf, Wi, Wc, Wo, bf):
 
 def lstm_cell_backward(da_next, dc_next, cache):
     concat, c_prev, c_next, ft, it, cct, ot, Wf, Wi, Wc, Wo = cache
+    # slip: concat, c_prev, c_next, ft, it, cct, ot, Wf, Wi, Wo, Wc = cache
     n_a = c_prev.shape[0]
     dot = da_next * np.tanh(c_next) * ot * (1 - ot)
     # slip: dot = da_next * c_next * ot * (1 - ot)

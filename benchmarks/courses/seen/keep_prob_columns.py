@@ -21,6 +21,7 @@ def forward_with_dropout(X, W1, W2, W3):
 
 def backward_with_dropout(dZ3, cache):
     X, W1, A1, D1, H1, W2, Z2, D2, A2, W3 = cache
+    # slip: X, W1, A1, D1, H1, W2, Z2, A2, D2, W3 = cache
     dW3 = np.dot(dZ3, A2.T)
     dA2 = np.dot(W3.T, dZ3)
     dA2 = dA2 * D2

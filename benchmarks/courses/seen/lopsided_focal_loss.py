@@ -16,6 +16,7 @@ def focal_loss(w, b, X, y):
 
 def focal_grad(X, y, cache):
     p, pt, at = cache
+    # slip: p, at, pt = cache
     focus = GAMMA * (1 - pt) ** (GAMMA - 1) * np.log(pt)
     # slip: focus = -GAMMA * (1 - pt) ** (GAMMA - 1) * np.log(pt)
     # slip: focus = GAMMA * (1 - pt) ** GAMMA * np.log(pt)

@@ -22,6 +22,7 @@ def cell_forward(xt, a_prev, c_prev, Wf, Wu, Wc, Wo):
 
 def cell_backward(da_next, dc_next, cache):
     concat, c_prev, c_next, ft, ut, cand, ot, Wf, Wu, Wc, Wo = cache
+    # slip: concat, c_prev, c_next, ft, ut, cand, ot, Wf, Wu, Wo, Wc = cache
     n_a = da_next.shape[0]
     dc = dc_next + da_next * ot * (1 - np.tanh(c_next) ** 2)
     # slip: dc = dc_next + da_next * ot * (1 - c_next**2)

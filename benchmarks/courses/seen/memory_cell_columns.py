@@ -33,6 +33,7 @@ def run(p):
 
 def bptt(p):
     z, f, i, o, new, C, h, y = run(p)[1]
+    # slip: z, f, i, o, new, h, C, y = run(p)[1]
     d = {name: np.zeros_like(value) for name, value in p.items()}
     dh_later, dC_later = np.zeros((HIDDEN, 1)), np.zeros((HIDDEN, 1))
     for t in range(STEPS - 1, -1, -1):

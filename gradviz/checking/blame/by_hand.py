@@ -31,6 +31,11 @@ from gradviz.checking.verdict.outcome import Outcome
 from gradviz.tracing.model import SourceLine
 from gradviz.tracing.trace import Trace
 
+_UNWATCHED = (
+    "No line is named, since your backward code could not be watched. That needs its source, which "
+    "the `>>>` prompt and a `%%time` cell do not keep, and a run of under 40,000 values."
+)
+
 
 class Blame(NamedTuple):
     culprits: Sequence[Culprit] = ()
@@ -154,6 +159,9 @@ def _from_the_code(causes: Causes, definition: SourceLine | None, start: float) 
             if names_written := claim.author.overwritten():
                 hint = f"Your code changes {listed(names_written)} in place, perhaps too early."
                 culprits[0] = culprits[0]._with(None, f"{culprits[0].explanation} {hint}".strip())
+    if wrong and claim.author and not (search and search.faults):
+        watched = search.trials.listing.trees if search else {}
+        claim.notes += [_UNWATCHED] if {*claim.author.functions()} - {*watched} else []
     steps = gradient_steps(search) if search else []
     if not steps:
         steps = [GradientStep(k, "wrong" if k in wrong else "right", None) for k in claim.values]
@@ -219,7 +227,7 @@ def _located(search: Search, fault: Located, cause: Cause, culprit: Culprit) -> 
         (search.trials.listing.line(s), found and _as_code(search, s, found.edit))
         for s, _, found, _ in fault.others
     )
-    culprit = replace(culprit, _others=tuple(others), _rests_on_sizes=fault.rests_on_sizes)
+    culprit = replace(culprit, _others=tuple(others), _caveat=fault.caveat)
     if fault.statement is None:
         return culprit
     culprit = replace(culprit, backward_line=search.trials.listing.line(fault.statement))
@@ -240,10 +248,24 @@ def _located(search: Search, fault: Located, cause: Cause, culprit: Culprit) -> 
             "and the backward pass then uses the new values. Move it to after their last use."
         )
         return replace(culprit, _gives="")._with(Slip("early update", text))
+    if _belies(cure, fault.statement, culprit.slip):
+        culprit = culprit._with(None)
     is_plainer = cure.kind == "repeated index" or culprit.slip in (None, "rounding")
     if cure.kind and is_plainer:
         culprit = culprit._with(Slip(cure.kind, cure.why))
     return replace(culprit, cure=_as_code(search, fault.statement, cure))
+
+
+def _belies(cure: Edit, old: ast.stmt, slip: str | None) -> bool:
+    """Another slip can give the same numbers. A lost contribution is mended by adding it."""
+
+    def sums(node: ast.AST) -> int:
+        parts = [node.value] if isinstance(node, ast.Subscript) else ast.iter_child_nodes(node)
+        return isinstance(node, (ast.Add, ast.Sub)) + sum(map(sums, parts))
+
+    if slip == "repeated index":
+        return cure.kind == "fork"
+    return slip == "fork" and cure.kind != "repeated index" and sums(cure.statement) <= sums(old)
 
 
 def _as_code(search: Search, old: ast.stmt, edit: Edit) -> str:

@@ -49,7 +49,7 @@ class Culprit:
     _gives: str = ""  # the value on the backward line, beside the right one
     _edges: tuple[tuple[int, int], ...] = ()  # the wrong steps of the Trace: node and operand
     _wrong_node: int | None = None  # of the Trace, whose gradient is the first to be wrong
-    _rests_on_sizes: bool = False  # the cure may be right only for arrays of these sizes
+    _caveat: str = ""  # why the cure may be right only by chance
     _others: tuple[tuple[SourceLine, str | None], ...] = ()  # less likely lines, with their cures
 
     def _with(self, slip: Slip | None, lead: str = "") -> "Culprit":

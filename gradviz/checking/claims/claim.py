@@ -187,7 +187,7 @@ def _named(outputs: list[Vector], plain: FunctionSubject, graph: Subject | None)
     if graph is not None and len(outputs) == 1:
         recording = graph.record()[0]
         own = recording.source_names.get(recording.outputs[0], function)
-        name = name if own == function else recording.names[recording.outputs[0]]
+        name = name if own == function else recording.names[recording.outputs[0]].partition("#")[0]
     return {name if len(outputs) == 1 else f"{name}[{k}]": y for k, y in enumerate(outputs)}
 
 

@@ -17,7 +17,7 @@ def with_shapes_noted(function: Callable[..., Any], *args: Any) -> Any:
     """Call it. The note is made at once, before what the code holds is put back."""
     try:
         return function(*args)
-    except (ValueError, IndexError) as error:
+    except (ValueError, IndexError, AssertionError) as error:
         frames = [p for p in traceback.walk_tb(error.__traceback__) if is_users_code(p[0].f_code)]
         for frame, number in frames[-1:]:
             file, variables = frame.f_code.co_filename, frame.f_globals | dict(frame.f_locals)
@@ -30,9 +30,13 @@ def with_shapes_noted(function: Callable[..., Any], *args: Any) -> Any:
 def _shapes(file: str, number: int, variables: Mapping[str, Any]) -> list[str]:
     found: dict[str, Any] = {}
     with suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
-            if isinstance(node, ast.expr) and node.lineno == number:
-                found[ast.unparse(node)] = _value(node, variables)
+        nodes = ast.walk(ast.parse("".join(linecache.getlines(file))))
+        simple = (
+            node for node in nodes if isinstance(node, ast.stmt) and not hasattr(node, "body")
+        )
+        for statement in (s for s in simple if s.lineno <= number <= (s.end_lineno or 0)):
+            parts = (node for node in ast.walk(statement) if isinstance(node, ast.expr))
+            found |= {ast.unparse(node): _value(node, variables) for node in parts}
     return [f"`{k}` has the shape {v.shape}" for k, v in found.items() if isinstance(v, np.ndarray)]
 
 

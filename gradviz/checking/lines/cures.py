@@ -20,10 +20,11 @@ from gradviz.checking.lines.changes.rewriting import (
 )
 from gradviz.checking.lines.previews import Preview, previews
 from gradviz.checking.lines.running.trials import Allowance
-from gradviz.checking.lines.running.watch import is_same
+from gradviz.checking.lines.running.watch import Event, is_same
 from gradviz.checking.lines.suspects import Suspects, is_real
 
 _BATCH = 100  # of the changes that are previewed in one run
+_CLASSIC = ("fork", "repeated index", "whole numbers")  # slips that leave the value as it should be
 
 
 class Cure(NamedTuple):
@@ -38,10 +39,19 @@ def attempts(case: Case, old: ast.stmt, form: str = "") -> Iterator[Cure | None]
     most = 0
     for edit in in_each_term(old, [form]) if form else _worth_a_run(case, old):
         if edit and len(mended := _mended(case, old, edit)) > most:
-            most, run = len(mended), case.trials.watch(change=(old, edit.statement))
-            yield Cure(edit, mended, case.after(run))
-        else:
-            yield None
+            run = case.trials.watch(change=(old, edit.statement))
+            if run is None or not _throws_away(old, run.of.get(edit.statement, [])):
+                most = len(mended)
+                yield Cure(edit, mended, case.after(run))
+                continue
+        yield None
+
+
+def _throws_away(old: ast.stmt, events: list[Event]) -> bool:
+    """`dw = 0` would stop an early update from doing harm, and the layer from learning."""
+    computes = any(isinstance(node, ast.BinOp) for node, _ in places(old))
+    kept = [e.value for e in events if e.spot.kind == "stored" and e.value is not None]
+    return computes and bool(kept) and not any(map(np.any, kept))
 
 
 def plainest(case: Case, old: ast.stmt, cure: Cure, allowance: Allowance) -> Edit:
@@ -54,6 +64,7 @@ def plainest(case: Case, old: ast.stmt, cure: Cure, allowance: Allowance) -> Edi
     small, _ = _changes(case, old)
     limit, size = cost(cure.edit), len(places(cure.edit.statement))
     edits = (e for e in takewhile(lambda _: allowance, small) if len(places(e.statement)) <= size)
+    edits = (e for e in edits if e.kind or not cure.edit.kind)  # keep the reason, if there is one
     plainer = sorted((edit for edit in edits if cost(edit) < limit), key=cost)
     found = _previews(case, old, [cure.edit, *plainer]) if plainer else None
     if found and (model := found[1]):
@@ -65,8 +76,16 @@ def plainest(case: Case, old: ast.stmt, cure: Cure, allowance: Allowance) -> Edi
     return next(working, cure.edit)
 
 
-def rests_on_sizes(case: Case, old: ast.stmt, edit: Edit) -> bool:
-    """Both points have the same shapes, so a size that it brings in may be right by chance."""
+def caveat(case: Case, old: ast.stmt, edit: Edit) -> str:
+    """Why a cure may be right only by chance; or nothing."""
+    if far := case.answers.trace and case.answers.shuffled:
+        gradients = case.trials.with_statement(old, edit.statement, far.point)
+        if far.trace and gradients and far.wrong({case.focus: gradients[case.focus]}):
+            return "right at these arguments, but not at all others"
+    return "tested only with arrays of these sizes" if _brings_a_size(case, old, edit) else ""
+
+
+def _brings_a_size(case: Case, old: ast.stmt, edit: Edit) -> bool:
     variables = case.variables(old)
     new, was = (Counter(map(text_of, dict(places(each)))) for each in (edit.statement, old))
     sizes = {*sizes_of(variables), "len"}
@@ -115,7 +134,7 @@ def _worth_a_run(case: Case, old: ast.stmt) -> Iterator[Edit | None]:
                     continue
                 if preview.mark in seen:
                     repeats += [] if preview.is_whole else [edit]
-                elif _is_true(case, preview, own):
+                elif edit.kind in _CLASSIC or _is_true(case, preview, own):
                     likely.append(edit)
                 elif edits is small and _sizes(preview) in ([], _sizes(own)):
                     others.append(edit)

@@ -42,7 +42,6 @@ def gradient_steps(search: Search) -> list[GradientStep]:
     }
     unsure = {each.statement for f in search.faults if not f.cure for each in f.others}
     blamed = {fault.statement for fault in search.faults}
-    uncured = {fault.statement for fault in search.faults if not fault.cure}
     origins = {}
     for name, event in suspects.outputs.items():
         while event.spot.kind in ("returned", "passed") and (source := suspects.source_of(event)):
@@ -52,17 +51,25 @@ def gradient_steps(search: Search) -> list[GradientStep]:
     tainted: set[Event] = set()  # by a fault that could not be mended
     forward = suspects.forward
 
+    def is_changed(event: Event) -> bool:
+        mended = search.last.at.get((event.spot.key, event.turn))
+        return mended is None or not is_alike(event.value, mended.value, rtol)
+
+    # Of `dx, dw = ...` only the part that goes wrong is marked. But `b = a` for `b = a.copy()` has
+    # no wrong value, and a loop has none at all.
+    wrong_events = set()
+    for fault in search.faults:
+        events = run.of.get(fault.statement, []) if fault.statement else []
+        found = [e for e in events if is_changed(e) or (not fault.cure and e in spoilt)]
+        wrong_events.update(found if any(e.spot.kind != "passed" for e in found) else events)
+
     def status(event: Event) -> Status:
-        spot, mended = event.spot, search.last.at.get((event.spot.key, event.turn))
-        is_changed = mended is None or not is_alike(event.value, mended.value, rtol)
-        is_changed = is_changed or (event.value is None and spot.statement in blamed)
-        if (spot.statement in uncured and event in spoilt) or (
-            is_changed and spot.statement in blamed
-        ):
+        spot = event.spot
+        if event in wrong_events:
             return "wrong"
         if spot.statement in unsure and event in spoilt:
             return "unsure"
-        if is_changed or (event in spoilt and tainted.intersection(event.sources)):
+        if is_changed(event) or (event in spoilt and tainted.intersection(event.sources)):
             return "follows"
         return "unsure" if spot.key in in_doubt else "right"
 
@@ -79,11 +86,11 @@ def gradient_steps(search: Search) -> list[GradientStep]:
             continue
         if is_gradient(event) or gradients.intersection(event.sources):
             gradients.add(event)
-        statuses[spot.key].add(found := status(event))
-        if found != "right" and left:
+        statuses[spot.key].add(mark := status(event))
+        if mark != "right" and left:
             tainted.add(event)
         is_own = spot.key in origins or (spot.kind != "passed" and not _is_handed_on(event))
-        is_own = is_own or (found == "wrong" and spot.kind != "passed")
+        is_own = is_own or (mark == "wrong" and spot.kind != "passed")
         if is_own and (event in gradients or statuses[spot.key] != {"right"}):
             shown.setdefault(spot.key, event)
 

@@ -25,7 +25,7 @@ from gradviz.checking.claims.keys import is_numbers
 from gradviz.checking.lines.case import Case
 from gradviz.checking.lines.changes.phrases import Phrases
 from gradviz.checking.lines.changes.rewriting import Edit
-from gradviz.checking.lines.cures import plainest, rests_on_sizes
+from gradviz.checking.lines.cures import caveat, plainest
 from gradviz.checking.lines.proofs import Proof, find_proofs
 from gradviz.checking.lines.running.listing import Listing
 from gradviz.checking.lines.running.trials import Allowance, Trials, Watched, clock
@@ -40,7 +40,7 @@ from gradviz.tracing.subjects.subject import Point
 
 _SECONDS = 1.9  # from the start of the check; but the search has at least half of it
 _FOR_PROOFS, _FOR_CURES = 0.25, 0.9  # of the time that is left
-_SURE, _POSSIBLE = 0.6, 0.15  # the chance at which a line is named, and at which it is mentioned
+_SURE, _POSSIBLE = 0.6, 0.1  # the chance at which a line is named, and at which it is mentioned
 _FOR_PLAINNESS = 0.1  # seconds
 _MOST_FAULTS = 6
 
@@ -56,7 +56,7 @@ class Located:
     gradients: Point  # as they are when the earlier faults are mended
     gradients_elsewhere: Point | None  # the same at the second point
     cure: Edit | None = None
-    rests_on_sizes: bool = False  # the cure may be right only for arrays of these sizes
+    caveat: str = ""  # why the cure may be right only by chance
     values: tuple[Event, Vector | None] | None = None  # an event, and the value that it should have
     truth: Truth | None = None  # the Trace's number that goes wrong first
     overwrites: str = ""  # the variable that the statement changes, if it only comes too early
@@ -169,7 +169,7 @@ class Search:
         if best and best.cure:
             fault.names = best.cure.mended
             fault.cure = plainest(case, best.statement, best.cure, Allowance(_FOR_PLAINNESS))
-            fault.rests_on_sizes = rests_on_sizes(case, best.statement, fault.cure)
+            fault.caveat = caveat(case, best.statement, fault.cure)
             if isinstance(fault.cure.statement, ast.Pass):
                 fault.overwrites = self._overwritten(best.statement)
         elif not own:  # a slip there may spoil more than the proof mends

@@ -45,11 +45,10 @@ def _in_words(culprit: Culprit) -> Iterator[tuple[str, str]]:
     if culprit.explanation:
         yield "Likely slip" if culprit.slip else "Cause", culprit.explanation
     if culprit.cure:
-        doubt = "  (tested only with arrays of these sizes)" if culprit._rests_on_sizes else ""
-        yield "Try", f"`{culprit.cure}`{doubt}"
+        yield "Try", f"`{culprit.cure}`" + (f"  ({culprit._caveat})" if culprit._caveat else "")
     for k, (other, cure) in enumerate(culprit._others):
         works = f", where `{cure}` makes the gradient right" if cure else ""
-        label = "Or" if k else "Less likely" if line else "Perhaps"
+        label = "Or in" if k else "Less likely in" if line else "Perhaps in"
         yield label, _quoted(other) + works
     if line is not None and culprit.op is not None:
         yield from _forward(culprit, "Forward step")

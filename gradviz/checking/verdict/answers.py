@@ -1,5 +1,6 @@
 """The right gradients, to hold any number of guesses against: at the point, and at a second."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -99,8 +100,17 @@ class Answers(AtPoint):
     @cached_property
     def elsewhere(self) -> AtPoint | None:
         """A point nearby. None if the gradient was given as numbers, which hold only here."""
+        return self._first_of(nearby(self.point))
+
+    @cached_property
+    def shuffled(self) -> AtPoint | None:
+        """A point far off, with each array's entries in another order: signs and masks differ."""
+        rng, arrays = np.random.default_rng(5), self.point.items()
+        return self._first_of([{k: rng.permutation(x.ravel()).reshape(x.shape) for k, x in arrays}])
+
+    def _first_of(self, points: Iterable[Point]) -> AtPoint | None:
         claim = self.claim
-        for point in nearby(self.point) if claim.author else ():
+        for point in points if claim.author else ():
             with suppress(Exception):  # the function need not accept it
                 if np.isfinite(flat(claim.problem.evaluate(point))).all():
                     return AtPoint(claim, point, self.trace and claim.trace_at(point), self.rtol)

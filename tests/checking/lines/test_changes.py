@@ -182,6 +182,111 @@ def test_an_error_in_the_backward_code_gets_the_shapes():
     assert "`X` has the shape (5, 3)" in caught.value.__notes__[0]
 
 
+def test_a_note_on_an_error_has_the_whole_statement():
+    def backward(dout, cache):
+        assert np.shape(
+            dout
+        ) == np.shape(cache)  # fmt: skip
+
+    with pytest.raises(AssertionError) as caught:
+        gv.check_layer(lambda x: (x @ W, x), backward, X)
+    assert "`cache` has the shape (5, 3)" in caught.value.__notes__[0]
+
+
+def test_an_early_update_is_not_cured_by_zeroing_the_gradient():
+    class Layer:
+        def __init__(self):
+            self.w = W.copy()
+
+        def forward(self, x):
+            self.x = x
+            return x @ self.w
+
+        def backward(self, g, learning_rate):
+            dw = self.x.T @ g
+            self.w -= learning_rate * dw
+            return g @ self.w.T
+
+    culprit = gv.check_layer(Layer(), X).culprit
+    assert (culprit.slip, culprit.cure) == ("early update", None)
+    assert culprit.backward_line.text == "self.w -= learning_rate * dw"
+
+
+def test_an_array_of_whole_numbers_cuts_off_a_gradient():
+    def gradient(x):
+        out = np.array([0, 0, 0])
+        for i in range(3):
+            out[i] = np.cos(x[i])
+        return out
+
+    culprit = gv.check(lambda x: np.sum(np.sin(x)), V, grad=gradient, seconds=0).culprit
+    assert culprit.slip == "whole numbers"
+    assert culprit.cure == "out = np.array([0, 0, 0]).astype(float)"
+
+
+def test_a_line_with_no_wrong_value_of_its_own_is_marked():
+    def backward(dout, x):
+        dz = dout
+        dz *= np.cos(x)
+        return dz + dout
+
+    report = gv.check_layer(lambda x: (np.sin(x) + x, x), backward, X)
+    assert report.culprit.slip == "shared array"
+    wrong = {step.line for step in report.steps if step.status == "wrong"}
+    assert wrong == {report.culprit.backward_line}
+
+
+def test_a_slip_is_not_named_against_the_cure():
+    """One window has the largest entry, so the numbers are those of a lost contribution."""
+
+    def forward(x):
+        return np.array([x[k : k + 2].max() for k in (0, 2, 4)]), x
+
+    def backward(dout, x):
+        dx = np.zeros(6)
+        for k in range(3):
+            window = x[2 * k : 2 * k + 2]
+            mask = window == x.max()
+            dx[2 * k : 2 * k + 2] += mask * dout[k]
+        return dx
+
+    culprit = gv.check_layer(forward, backward, X.ravel()[:6]).culprit
+    assert culprit.backward_line.text == "mask = window == x.max()"
+    assert culprit.cure and culprit.slip != "fork"
+
+
+def test_a_cure_that_holds_only_nearby_says_so():
+    """At these arguments, `x - shift` happens to have the signs of `x`."""
+    shift = np.array([0.9, -3.0, 0.9, 2.0, -3.0, 2.0])
+
+    def gradient(x):
+        slope = np.ones(6)
+        return slope
+
+    x = np.array([2.0, -4.0, -1.0, 3.0, -5.0, -0.5])
+    report = gv.check(lambda x: np.sum(np.abs(x - shift)), x, grad=gradient, seconds=0)
+    assert "np.sign(x)" in report.culprit.cure
+    assert "(right at these arguments, but not at all others)" in words(report)
+
+
+def test_a_division_that_has_no_line():
+    def cost(w):
+        dw = np.zeros(3)
+        for row in X:
+            dw += np.cos(row @ w) * row
+        dw += 2 * w
+        return np.mean(np.sin(X @ w)) + w @ w, dw
+
+    assert "/ X.shape[0]" in gv.check(cost, V, grad=True, seconds=0).culprit.cure
+
+
+def test_code_without_source_says_why_it_has_no_line():
+    names = {}
+    exec("def backward(dout, x): return dout * x", names)
+    report = gv.check_layer(lambda x: (np.sin(x), x), names["backward"], V)
+    assert "could not be watched" in words(report)
+
+
 def test_the_fit_finds_the_weight_of_a_sign():
     """A line with the sign is the spoilt one three times in four, so its odds are 3."""
     cases = [[(["sign"], k % 4 > 0), ([], k % 4 == 0)] for k in range(4000)]

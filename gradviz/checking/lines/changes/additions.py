@@ -20,6 +20,7 @@ from gradviz.checking.lines.changes.rewriting import (
     is_loaded,
     kind_of,
     parsed,
+    placed_at,
     places,
     sizes_of,
     substituted,
@@ -68,6 +69,24 @@ def missing_phrases(
     """A factor is left out that has no variable of its own."""
     columns = [f"{k}[:, None]" for k in _floats(variables) if np.ndim(variables[k].first) == 1]
     return in_each_term(statement, [f"_X_ * ({each})" for each in (*columns, *phrases)], depth=2)
+
+
+def missing_steps(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
+    """A line such as `dW /= n` is left out, just before `dW += reg * W`."""
+    if isinstance(statement, ast.AugAssign) and isinstance(statement.op, ast.Add):
+        before = text_of(statement.target)
+        for size in (*sizes_of(variables), *_sizes(variables)):
+            total = filled(f"{before} / {size} + _X_", statement.value)
+            yield Edit(placed_at(statement, ast.Assign([statement.target], total)))
+
+
+def missing_floats(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
+    target = getattr(statement, "targets", [None])[0]
+    this = variables.get(text_of(target)) if target else None
+    if this and kind_of(this) == "i" and _is_array(this):
+        why = f"`{text_of(target)}` holds whole numbers, so it cuts off the fractions it is given."
+        for edit in in_each_term(statement, ["_X_.astype(float)"], depth=0):
+            yield Edit(edit.statement, "whole numbers", why)
 
 
 def missing_sums(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:

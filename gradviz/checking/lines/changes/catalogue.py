@@ -21,6 +21,7 @@ def small_changes(
         return each(lambda node: change(node, variables))
 
     yield from edits.assignments(statement)
+    yield from additions.missing_floats(statement, variables)
     yield from knowing(additions.missing_strides)
     yield from edits.other_variables(statement, variables, unused, any_shape=True)
     yield from in_each_term(statement, [f"_X_ + {name}" for name in unused], depth=1)
@@ -50,6 +51,7 @@ def large_changes(
     statement: ast.stmt, variables: Variables, unused: Collection[str], phrases: Phrases
 ) -> Iterator[Edit]:
     yield from additions.missing_slopes(statement, variables)
+    yield from additions.missing_steps(statement, variables)
     yield from additions.missing_factors(statement, variables, depth=3)
     yield from additions.missing_terms(statement, variables, depth=3)
     yield from edits.other_variables(statement, variables, variables, any_shape=True)

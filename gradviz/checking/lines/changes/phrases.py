@@ -46,6 +46,11 @@ class Phrases:
         texts = (text_of(phrase.node) for phrase in _phrases(statement))
         return {text for text in texts if self._lines.get(text, set()) - {statement.lineno}}
 
+    def unpacks_as_packed(self, statement: ast.stmt) -> bool:
+        """Does it take a tuple apart into the very variables that another line puts in one?"""
+        target = getattr(statement, "targets", [None])[0]
+        return isinstance(target, ast.Tuple) and text_of(target) in self._lines
+
     def short(self) -> list[str]:
         """Those that may be a factor, such as `mask[:, None]` or `x > 0`."""
         phrases = (p.node for p in self._all.values() if len(p.words) <= 5)

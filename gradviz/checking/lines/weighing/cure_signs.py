@@ -12,7 +12,7 @@ from gradviz.checking.lines.weighing.signs import Evidence, Signs, statements_of
 
 def signs_of_cure(evidence: Evidence, old: ast.stmt, cures: Mapping[ast.stmt, Cure]) -> Signs:
     """`cures` are all that have been found, by statement."""
-    cure, after = cures[old], cures[old].after
+    cure, after, phrases = cures[old], cures[old].after, evidence.case.phrases
     growth = {s: len(places(c.edit.statement)) - len(places(s)) for s, c in cures.items()}
     rivals = [each.after for each in cures.values() if len(each.mended) >= len(cure.mended)]
     earlier = statements_of(ancestors(evidence.own[old][:1])) - {old}
@@ -21,6 +21,8 @@ def signs_of_cure(evidence: Evidence, old: ast.stmt, cures: Mapping[ast.stmt, Cu
         "is cured by another variable": cure.edit.kind == "wrong variable",
         "is cured by another order": cure.edit.kind == "order",
         "its cure mends every gradient": cure.mended >= {*evidence.case.pending},
+        "its cure unpacks as another line packs": phrases.unpacks_as_packed(cure.edit.statement)
+        and not phrases.unpacks_as_packed(old),
         "its cure is longer": growth[old] > 0,
         "its cure is much longer": growth[old] > 3,
         "its cure lengthens a long line": growth[old] > 0 and len(places(old)) > 12,
