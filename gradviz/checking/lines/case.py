@@ -43,12 +43,14 @@ class Case:
         """Those that it could use."""
         return self.trials.variables(self.run, self.run.of[statement][0].spot.scope, statement)
 
+    def feeds_the_focus(self, statement: ast.stmt) -> bool:
+        return not self.feeding[self.focus].isdisjoint(self.run.of[statement])
+
     def may_change(self, statement: ast.stmt) -> bool:
         """Not if it has no part in the numbers, as `if verbose:` and `log = open(...)` have not."""
         events = self.run.of[statement]
-        is_feeding = not self.feeding[self.focus].isdisjoint(events)
         is_kept = any(is_real(event) and event.spot.kind != "passed" for event in events)
-        return is_feeding or is_kept or isinstance(statement, ast.For)
+        return self.feeds_the_focus(statement) or is_kept or isinstance(statement, ast.For)
 
     def mended(self, gradients: Point | None) -> frozenset[str]:
         """The gradients that a trial made right; none, if it made any wrong or left the focus."""

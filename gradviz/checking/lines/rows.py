@@ -48,7 +48,7 @@ def gradient_steps(search: Search) -> list[GradientStep]:
             event = source
         origins[event.spot.key] = name
     spoilt = ancestors(suspects.outputs[k] for k in wrong if k in suspects.outputs)
-    tainted: set[Event] = set()  # by a fault that could not be mended
+    faulty: set[Event] = set()
     forward = suspects.forward
 
     def is_changed(event: Event) -> bool:
@@ -69,7 +69,9 @@ def gradient_steps(search: Search) -> list[GradientStep]:
             return "wrong"
         if spot.statement in unsure and event in spoilt:
             return "unsure"
-        if is_changed(event) or (event in spoilt and tainted.intersection(event.sources)):
+        if spot.key in search.trials.supplied and faulty.isdisjoint(event.sources):
+            return "unsure" if is_changed(event) else "right"  # it has nothing to follow from
+        if is_changed(event) or (left and event in spoilt and faulty.intersection(event.sources)):
             return "follows"
         return "unsure" if spot.key in in_doubt else "right"
 
@@ -87,8 +89,8 @@ def gradient_steps(search: Search) -> list[GradientStep]:
         if is_gradient(event) or gradients.intersection(event.sources):
             gradients.add(event)
         statuses[spot.key].add(mark := status(event))
-        if mark != "right" and left:
-            tainted.add(event)
+        if mark != "right":
+            faulty.add(event)
         is_own = spot.key in origins or (spot.kind != "passed" and not _is_handed_on(event))
         is_own = is_own or (mark == "wrong" and spot.kind != "passed")
         if is_own and (event in gradients or statuses[spot.key] != {"right"}):

@@ -40,6 +40,7 @@ from gradviz.tracing.subjects.subject import Point
 
 _SECONDS = 1.9  # from the start of the check; but the search has at least half of it
 _FOR_PROOFS, _FOR_CURES = 0.25, 0.9  # of the time that is left
+_FOR_ONE_OF_SEVERAL = 0.7  # of that, where another fault may need the rest
 _SURE, _POSSIBLE = 0.6, 0.1  # the chance at which a line is named, and at which it is mentioned
 _FOR_PLAINNESS = 0.1  # seconds
 _MOST_FAULTS = 6
@@ -156,7 +157,8 @@ class Search:
 
     def _locate(self, case: Case, allowance: Allowance) -> Located:
         proofs = find_proofs(case, Allowance(allowance.left * _FOR_PROOFS))
-        found = candidates(case, proofs, Allowance(allowance.left * _FOR_CURES))
+        share = _FOR_CURES * (1 if proofs[0].mended >= {*case.pending} else _FOR_ONE_OF_SEVERAL)
+        found = candidates(case, proofs, Allowance(allowance.left * share))
         best = next((each for each in found if each.chance >= _SURE), None)
         own = [p for p in proofs if best and p.event.spot.statement is best.statement]
         proof = (own + proofs)[0]

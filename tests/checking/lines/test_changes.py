@@ -260,8 +260,7 @@ def test_a_cure_that_holds_only_nearby_says_so():
     shift = np.array([0.9, -3.0, 0.9, 2.0, -3.0, 2.0])
 
     def gradient(x):
-        slope = np.ones(6)
-        return slope
+        return np.ones(6)
 
     x = np.array([2.0, -4.0, -1.0, 3.0, -5.0, -0.5])
     report = gv.check(lambda x: np.sum(np.abs(x - shift)), x, grad=gradient, seconds=0)
@@ -285,6 +284,20 @@ def test_code_without_source_says_why_it_has_no_line():
     exec("def backward(dout, x): return dout * x", names)
     report = gv.check_layer(lambda x: (np.sin(x), x), names["backward"], V)
     assert "could not be watched" in words(report)
+
+
+def test_two_lines_that_are_not_yet_written_spare_the_right_one():
+    def cost(W, b):
+        H = np.tanh(X @ W + b)
+        dZ = 2 * H * (1 - H**2)  # nothing right is computed from it
+        dW = np.zeros_like(W)
+        db = dZ[0]
+        return np.sum(H**2), (dW, db)
+
+    report = gv.check(cost, W, V[:2], grad=True, seconds=0)
+    statuses = {step.name: step.status for step in report.steps}
+    assert statuses == {"dZ": "right", "dW": "wrong", "db": "wrong"}
+    assert report.culprits[1].cure == "db = dZ.sum(axis=0)"
 
 
 def test_the_fit_finds_the_weight_of_a_sign():

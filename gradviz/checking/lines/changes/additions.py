@@ -92,6 +92,10 @@ def missing_floats(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
 def missing_sums(statement: ast.stmt, variables: Variables) -> Iterator[Edit]:
     sums = [f"_X_.sum(axis={k}{keep})" for k in (0, 1, -1) for keep in ("", ", keepdims=True")]
     yield from in_each_term(statement, [*sums, "_X_.T", *_BLANKS], depth=0)
+    for node, put in places(statement):  # `dZ[0]` takes one row for all
+        if isinstance(node, ast.Subscript) and is_loaded(node):
+            whole = variables.get(text_of(node.value))
+            yield from (Edit(put(filled(f, node.value))) for f in sums if whole and whole.shapes)
     target = variables.get(word(getattr(statement, "targets", [None])[0]))
     if target and target.shapes == {()}:  # it counts the wrong thing
         areas = [f"_X_ * {a} * {b}" for a, b in combinations(sizes_of(variables), 2)]

@@ -116,9 +116,10 @@ class Trials:
         self._visit(frame.f_globals | dict(frame.f_locals))
 
     def variables(self, run: Watched, scope: ast.FunctionDef, at: ast.stmt) -> dict[str, Variable]:
-        """Those that a function uses, and the global ones that only the others use."""
+        """Those that a function uses, and the global ones that only the others in the run use."""
         function, found = self.listing.function_of(at), dict(run.variables[scope])
-        for name in (name for each in self.listing.trees for name in each.__code__.co_names):
+        ran = (each for each, tree in self.listing.trees.items() if tree in run.variables)
+        for name in (name for each in ran for name in each.__code__.co_names):
             value = function.__globals__.get(name)
             if name in function.__code__.co_varnames or value is function:
                 continue

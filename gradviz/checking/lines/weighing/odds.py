@@ -82,7 +82,12 @@ class _Scales:
         return True
 
     def ranked(self) -> list[Candidate]:
-        odds = {each: math.exp(_score(signs)) for each, signs in self._signs.items()}
+        """Only a cure can show that a line is to blame for a gradient that it does not feed."""
+        case = self._evidence.case
+        possible = (
+            each for each in self._signs if each in self.cures or case.feeds_the_focus(each)
+        )
+        odds = {each: math.exp(_score(self._signs[each])) for each in possible}
         total = sum(odds.values())
         return [
             Candidate(each, odds[each] / total, self.cures.get(each), self._signs[each])
