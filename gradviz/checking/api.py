@@ -35,7 +35,7 @@ from gradviz.tracing.trace import Trace
 
 # It is 5.0, but a gradient of your own gets SymPy on a large graph only if you ask for it.
 SECONDS: float = type("Default", (float,), {})(5.0)
-_SECONDS_BEFORE_FORMULAS = 1.4  # a check that has taken longer derives only a short one
+_SECONDS_BEFORE_FORMULAS = 1.1  # a check that has taken longer derives only a short one
 
 
 def check(
