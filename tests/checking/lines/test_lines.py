@@ -199,6 +199,8 @@ def test_a_helper_and_its_caller_that_disagree_are_both_offered():
     line, text = report.culprit.backward_line, " ".join(str(report).split())
     assert line is None or line.number == variant.line
     assert "`delta = miss * logistic_slope(us[-1])`" in text and "`s = u`" in text
+    marked = {step.line.text for step in report.steps if step.status in ("unsure", "wrong")}
+    assert marked >= {variant.slip, "s = logistic(u)"} or line is not None
 
 
 def test_code_without_source_still_gets_its_slip():
