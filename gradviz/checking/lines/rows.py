@@ -92,7 +92,9 @@ def gradient_steps(search: Search) -> list[GradientStep]:
         if mark != "right":
             faulty.add(event)
         is_own = spot.key in origins or (spot.kind != "passed" and not _is_handed_on(event))
-        is_own = is_own or (spot.kind != "passed" and (mark == "wrong" or spot.statement in unsure))
+        # `return dW, db` would only repeat the rows that those have already.
+        is_offered = spot.statement in unsure and spot.kind != "returned"
+        is_own = is_own or (spot.kind != "passed" and (mark == "wrong" or is_offered))
         if is_own and (event in gradients or statuses[spot.key] != {"right"}):
             shown.setdefault(spot.key, event)
 

@@ -296,8 +296,7 @@ def test_two_lines_that_are_not_yet_written_spare_the_right_one():
 
     report = gv.check(cost, W, V[:2], grad=True, seconds=0)
     statuses = {step.name: step.status for step in report.steps}
-    assert [statuses.pop(name) for name in ("dZ", "dW", "db")] == ["right", "wrong", "wrong"]
-    assert "wrong" not in statuses.values()
+    assert statuses == {"dZ": "right", "dW": "wrong", "db": "wrong"}
     assert report.culprits[1].cure == "db = dZ.sum(axis=0)"
 
 
